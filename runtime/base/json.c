@@ -1,0 +1,154 @@
+#include "base/json.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+
+#include <json-c/json.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_kind json_kind_of(const json *value) {
+    static const json_kind kinds[] = {
+        [json_type_null] = JSON_NULL,     [json_type_boolean] = JSON_BOOL,
+        [json_type_double] = JSON_NUMBER, [json_type_int] = JSON_NUMBER,
+        [json_type_object] = JSON_MAP,    [json_type_array] = JSON_LIST,
+        [json_type_string] = JSON_STRING};
+    return kinds[json_object_get_type(value)];
+}
+
+bool json_has(const json *map, const char *key) {
+    return json_object_object_get_ex(map, key, NULL);
+}
+
+json *json_get(const json *map, const char *key) { return json_object_object_get(map, key); }
+
+int json_length(const json *list) {
+    return json_kind_of(list) == JSON_LIST ? (int)json_object_array_length(list) : 0;
+}
+
+json *json_at(const json *list, int index) {
+    return index >= 0 && index < json_length(list) ? json_object_array_get_idx(list, index) : NULL;
+}
+
+const char *json_text(const json *value) {
+    return json_kind_of(value) == JSON_STRING ? json_object_get_string((json *)value) : "";
+}
+
+double json_number(const json *value) {
+    return json_kind_of(value) == JSON_NUMBER ? json_object_get_double(value) : NAN;
+}
+
+bool json_true(const json *value) {
+    return json_kind_of(value) == JSON_BOOL && json_object_get_boolean(value);
+}
+
+json *json_keys(const json *map) {
+    json *keys = json_new_list();
+    if (json_kind_of(map) == JSON_MAP) {
+        json_object_iter entry;
+        json_object_object_foreachC(map, entry) json_append(keys, json_new_text(entry.key));
+    }
+    return keys;
+}
+
+json *json_new_map(void) { return memory_checked(json_object_new_object()); }
+json *json_new_list(void) { return memory_checked(json_object_new_array()); }
+json *json_new_bool(bool value) { return memory_checked(json_object_new_boolean(value)); }
+json *json_new_int(int64_t value) { return memory_checked(json_object_new_int64(value)); }
+
+json *json_new_text(const char *text) {
+    return text ? memory_checked(json_object_new_string(text)) : NULL;
+}
+
+json *json_new_number(double value) {
+    return isfinite(value) ? memory_checked(json_object_new_double(value)) : NULL;
+}
+
+json *json_new_rounded(double value, int digits) {
+    if (!isfinite(value))
+        return NULL;
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    const double rounded = strtod(text, NULL);
+    snprintf(text, sizeof text, "%.15g", rounded); /* 123000 rather than 1.23e+05 */
+    return memory_checked(json_object_new_double_s(rounded, text));
+}
+
+json *json_set(json *map, const char *key, json *value) {
+    memory_checked(json_object_object_add(map, key, value) == 0 ? map : NULL);
+    return value;
+}
+
+json *json_append(json *list, json *value) {
+    memory_checked(json_object_array_add(list, value) == 0 ? list : NULL);
+    return value;
+}
+
+json *json_share(json *value) { return json_object_get(value); }
+void json_free(json *value) { json_object_put(value); }
+
+json *json_parse(const char *text, size_t length, const char *name, failure *why) {
+    const size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_tokener *parser = memory_checked(json_tokener_new_ex(64));
+    json *value = json_tokener_parse_ex(parser, text + mark, (int)(length - mark));
+    const enum json_tokener_error error = json_tokener_get_error(parser);
+    const size_t end = mark + json_tokener_get_parse_end(parser);
+    json_tokener_free(parser);
+    if (error == json_tokener_success && end == length && json_kind_of(value) == JSON_MAP)
+        return value;
+
+    int line = 1;
+    for (size_t i = 0; i < end && i < length; i++)
+        line += text[i] == '\n';
+    fail(why, FAILED_INPUT, "%s: line %d: not a JSON object (%s); restore or download it again",
+         name, line,
+         error == json_tokener_continue  ? "the file is cut short"
+         : error != json_tokener_success ? json_tokener_error_desc(error)
+         : end < length                  ? "text follows the end"
+                                         : "it holds another kind of value");
+    json_free(value);
+    return NULL;
+}
+
+json *json_load(const char *path, size_t max_bytes, failure *why) {
+    size_t length = 0;
+    char *text = file_read(path, max_bytes, &length, why);
+    json *value = text ? json_parse(text, length, path, why) : NULL;
+    free(text);
+    return value;
+}
+
+const char *json_compact(json *value) {
+    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+static void write_pretty(FILE *out, json *value, int depth, int indent) {
+    const bool map = json_kind_of(value) == JSON_MAP;
+    json *items = map ? json_keys(value) : json_share(value);
+    const int count = json_length(items);
+    if (!depth || !count || (!map && json_kind_of(json_at(value, 0)) < JSON_LIST)) {
+        fputs(json_compact(value), out);
+    } else {
+        fputc(map ? '{' : '[', out);
+        for (int i = 0; i < count; i++) {
+            json *item = json_at(items, i);
+            fprintf(out, "%s\n%*s", i ? "," : "", indent + 2, "");
+            if (map)
+                fprintf(out, "%s: ", json_compact(item));
+            write_pretty(out, map ? json_get(value, json_text(item)) : item, depth - 1, indent + 2);
+        }
+        fprintf(out, "\n%*s%c", indent, "", map ? '}' : ']');
+    }
+    json_free(items);
+}
+
+char *json_pretty(json *value, int depth) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = memory_checked(open_memstream(&text, &length));
+    write_pretty(out, value, depth, 0);
+    fputc('\n', out);
+    return memory_checked(fclose(out) == 0 ? text : NULL);
+}

@@ -1,0 +1,46 @@
+/* JSON values. This is the one module that talks to json-c. */
+#pragma once
+
+#include "base/failure.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct json_object json; /* NULL is JSON's null, and also what a missing key gives */
+
+/* Reading. Each of these accepts a value of any type, and NULL. */
+
+typedef enum { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_LIST, JSON_MAP } json_kind;
+
+json_kind json_kind_of(const json *value);
+bool json_has(const json *map, const char *key);
+json *json_get(const json *map, const char *key);
+int json_length(const json *list);
+json *json_at(const json *list, int index);
+const char *json_text(const json *value); /* "" unless it is a string */
+double json_number(const json *value);    /* NAN unless it is a number */
+bool json_true(const json *value);
+json *json_keys(const json *map); /* a new list */
+
+/* Building. A container takes over the value that it is given, and returns it. */
+
+json *json_new_map(void);
+json *json_new_list(void);
+json *json_new_text(const char *text); /* null for NULL */
+json *json_new_bool(bool value);
+json *json_new_int(int64_t value);
+json *json_new_number(double value);              /* reads back exactly; null unless finite */
+json *json_new_rounded(double value, int digits); /* significant digits; null unless finite */
+json *json_set(json *map, const char *key, json *value);
+json *json_append(json *list, json *value);
+json *json_share(json *value); /* one more owner */
+void json_free(json *value);
+
+/* Text. Parsing accepts a byte-order mark, Infinity and NaN; the top level must be a map. */
+
+json *json_parse(const char *text, size_t length, const char *name, failure *why);
+json *json_load(const char *path, size_t max_bytes, failure *why);
+const char *json_compact(json *value); /* owned by the value */
+
+/* A new string. Containers nested deeper than `depth`, and lists of scalars, take one line. */
+char *json_pretty(json *value, int depth);

@@ -1,0 +1,60 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *text_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return memory_checked(length < 0 ? NULL : text);
+}
+
+void text_flatten(char *text) {
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == 0x7f)
+            *text = ' ';
+}
+
+int text_index(const char *word, const char *const *names, int count) {
+    for (int i = 0; i < count; i++)
+        if (names[i] && strcmp(word, names[i]) == 0)
+            return i;
+    return -1;
+}
+
+char *text_join(const char *const *names, int count) {
+    char *joined = text_format("%s", "");
+    for (int i = 0; i < count; i++)
+        if (names[i]) {
+            char *longer = text_format("%s%s%s", joined, *joined ? ", " : "", names[i]);
+            free(joined);
+            joined = longer;
+        }
+    return joined;
+}
+
+int text_edits(const char *from, const char *to) {
+    const int length = (int)strlen(to);
+    int *row = memory_zeroed(length + 1, sizeof *row);
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *from; from++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            const int replaced = diagonal + (*from != to[j - 1]);
+            const int gapped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = replaced < gapped ? replaced : gapped;
+        }
+    }
+    const int edits = row[length];
+    free(row);
+    return edits;
+}

@@ -1,0 +1,17 @@
+/* Strings. */
+#pragma once
+
+/* A new string, which the caller frees. */
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Turns control characters into spaces, so that the text is one line and safe on a terminal. */
+void text_flatten(char *text);
+
+/* The index of `word` among `count` names, some of which may be NULL, or -1. */
+int text_index(const char *word, const char *const *names, int count);
+
+/* A new string: the names that are not NULL, with commas between. */
+char *text_join(const char *const *names, int count);
+
+/* How many characters must be inserted, removed or replaced to turn one word into the other. */
+int text_edits(const char *from, const char *to);

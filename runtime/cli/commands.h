@@ -1,0 +1,15 @@
+/* The subcommands. */
+#pragma once
+
+#include "base/options.h"
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    int min_operands, max_operands;
+    const char *summary;
+    const char *examples;
+    const option_info *tables[3];       /* ends with NULL */
+    void (*print_more_help)(FILE *out); /* may be NULL */
+    bool (*run)(const options *parsed, failure *why);
+} command;
