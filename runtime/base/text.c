@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 char *text_format(const char *format, ...) {
     char *text = NULL;
@@ -57,4 +59,30 @@ int text_edits(const char *from, const char *to) {
     const int edits = row[length];
     free(row);
     return edits;
+}
+
+bool text_among(const char *word, const char *words) {
+    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strncmp(word, words, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}
+
+void text_copy_valid(char *to, size_t size, const char *text) {
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), usual = uselocale(utf8);
+    const size_t limit = strnlen(text, size - 1);
+    size_t length = 0;
+    for (size_t step = 0; length < limit; length += step) {
+        wchar_t code = 0;
+        step = mbrtowc(&code, text + length, limit - length, &(mbstate_t){0});
+        if (step > 4 || code > 0x10ffff)
+            break;
+    }
+    uselocale(usual);
+    if (utf8)
+        freelocale(utf8);
+    snprintf(to, length + 1, "%s", text);
+    text_flatten(to);
 }

@@ -1,6 +1,9 @@
 /* Strings. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+
 /* A new string, which the caller frees. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
@@ -15,3 +18,9 @@ char *text_join(const char *const *names, int count);
 
 /* How many characters must be inserted, removed or replaced to turn one word into the other. */
 int text_edits(const char *from, const char *to);
+
+/* Whether `word` is one of the space-separated `words`. */
+bool text_among(const char *word, const char *words);
+
+/* Copies as much valid UTF-8 from the start of `text` as fits, flattened. */
+void text_copy_valid(char *to, size_t size, const char *text);

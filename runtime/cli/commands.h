@@ -13,3 +13,5 @@ typedef struct {
     void (*print_more_help)(FILE *out); /* may be NULL */
     bool (*run)(const options *parsed, failure *why);
 } command;
+
+extern const command inspect_command;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 static const command *const commands[] = {
+    &inspect_command,
     NULL,
 };
 

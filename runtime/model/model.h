@@ -6,11 +6,24 @@
 #include "lib/api.h"
 
 #define MODEL_MAX_ROPES 8
+#define MODEL_MAX_LAYERS 1024
+#define MODEL_MAX_HEADS 1024
+
+typedef struct {
+    int count;
+    double values[ROPE_MAX_PAIRS];
+} pair_list;
 
 /* One rotation. An ALiBi model has exactly one, with spec.alibi_max_bias set. */
 typedef struct {
     rope_spec spec;  /* valid, defaults spelled out, seq_len 0; its lists belong to the model */
     bool shared_key; /* MLA: K is one row that holds just the rotated slice */
+
+    char name[32];        /* "default", or the type of the layers that use it */
+    bool deinterleaves;   /* transformers stores pair i at i and i + rotary_dim / 2 */
+    double softmax_scale; /* MLA: what the engine multiplies scores by; 0 where unknown */
+    json *sources;        /* for a rope_spec field's name, the key or default that set it */
+    pair_list short_factor, long_factor, frequencies, divisors;
 } model_rope;
 
 typedef struct {
@@ -18,10 +31,18 @@ typedef struct {
     bool is_default; /* neither a model nor a shape flag was given */
     int rope_count;
     model_rope ropes[MODEL_MAX_ROPES];
+
+    int layer_count;
+    int layer_ropes[MODEL_MAX_LAYERS]; /* an index into ropes, or -1 */
+    json *unused;                      /* the file's RoPE keys that had no effect */
+    json *notes;                       /* sentences on what is left to the engine */
 } model;
 
 /* The flags that describe or override a model. */
 extern const option_info model_options[];
+
+/* Lists the presets, for --help. */
+void model_print_presets(FILE *out);
 
 /* `source` is a config.json, a folder, a .gguf file, a preset's name or NULL. Where --layout lists
  * both layouts, the model keeps its own. */

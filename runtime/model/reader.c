@@ -1,0 +1,220 @@
+#include "model/reader.h"
+
+#include "base/memory.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "model/spec_fields.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+reader reader_open(const char *file, const options *flags, model *into, failure *why) {
+    return (reader){file, flags, into, why, false, json_new_map(), json_new_map()};
+}
+
+bool reader_close(reader *in) {
+    json_free(in->used);
+    json_free(in->sources);
+    return !in->failed;
+}
+
+void reader_refuse(reader *in, const char *format, ...) {
+    if (in->failed)
+        return;
+    char text[sizeof in->why->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_copy_valid(in->why->text, sizeof in->why->text, text);
+    in->failed = !fail(in->why, FAILED_INPUT, "%s: %s", in->file, in->why->text);
+}
+
+void reader_refuse_value(reader *in, field bad, const char *wanted) {
+    char shown[64];
+    text_copy_valid(shown, sizeof shown, bad.value ? json_compact(bad.value) : "missing");
+    reader_refuse(in, "%s is %s; it must be %s", bad.origin, shown, wanted);
+}
+
+void reader_need_layout(reader *in, field family) {
+    const char *layout = option_text(in->flags, "layout");
+    if (layout && text_index(layout, layout_names, COUNT_OF(layout_names)) >= 0)
+        reader_note(in, "The family is unknown, so defaults and rules in its own code are too: "
+                        "compare these values with that code.");
+    else
+        reader_refuse_value(in, family,
+                            "a known family, or else come with --layout half (rotate_half) or "
+                            "--layout interleaved (neighbours pair up)");
+}
+
+void reader_note(reader *in, const char *sentence) {
+    json *notes = in->into->notes;
+    for (int i = 0; i < json_length(notes); i++)
+        if (strcmp(json_text(json_at(notes, i)), sentence) == 0)
+            return;
+    json_append(notes, json_new_text(sentence));
+}
+
+void reader_credit(reader *in, const char *name, const char *origin) {
+    json_set(in->sources, name, json_new_text(origin));
+}
+
+static bool bears_on_rope(const char *key) {
+    static const char *const parts[] = {"rotary", "ntk", "alibi", "position_embedding_type",
+                                        "original_max_position"};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(key, parts[i]))
+            return true;
+    const char *rope = strstr(key, "rope");
+    return rope && (rope == key || rope[-1] != 'p'); /* not "property" */
+}
+
+static void list_unused(reader *in, field map, bool all) {
+    json *keys = json_keys(map.value);
+    for (int i = 0; i < json_length(keys); i++) {
+        const char *key = json_text(json_at(keys, i));
+        const field entry = field_in(map, key);
+        if (!entry.value || !(all || bears_on_rope(key)))
+            continue;
+        if (json_kind_of(entry.value) == JSON_MAP) {
+            list_unused(in, entry, true);
+        } else if (!json_has(in->used, entry.origin)) {
+            char origin[sizeof entry.origin];
+            text_copy_valid(origin, sizeof origin, entry.origin);
+            json_append(in->into->unused, json_new_text(origin));
+        }
+    }
+    json_free(keys);
+}
+
+void reader_list_unused(reader *in, field map) { list_unused(in, map, false); }
+
+static bool same_rope(const model_rope *a, const model_rope *b) {
+    /* Ropes of one name have the same lists. */
+    return strcmp(a->name, b->name) == 0 && spec_scalars_equal(&a->spec, &b->spec);
+}
+
+/* Ropes are kept in the order of their names, so that full attention comes before sliding. */
+static int rope_index(reader *in, const model_rope *rope) {
+    model *into = in->into;
+    int at = 0;
+    for (; at < into->rope_count && strcmp(into->ropes[at].name, rope->name) <= 0; at++)
+        if (same_rope(&into->ropes[at], rope))
+            return at;
+    if (into->rope_count == MODEL_MAX_ROPES) {
+        reader_refuse(in, "its layers use more than %d different rotations; give one with flags",
+                      MODEL_MAX_ROPES);
+        return -1;
+    }
+    for (int i = into->rope_count++; i > at; i--)
+        into->ropes[i] = into->ropes[i - 1];
+    for (int layer = 0; layer < into->layer_count; layer++)
+        into->layer_ropes[layer] += into->layer_ropes[layer] >= at;
+    into->ropes[at] = *rope;
+    into->ropes[at].sources = json_share(in->sources);
+    return at;
+}
+
+void reader_add_layer(reader *in, const model_rope *rope) {
+    const int index = rope && !in->failed ? rope_index(in, rope) : -1;
+    in->into->layer_ropes[in->into->layer_count++] = index;
+    json_free(in->sources);
+    in->sources = json_new_map();
+}
+
+static field field_below(field parent, json *value, const char *separator, const char *step) {
+    const size_t length = strlen(parent.origin);
+    if (!parent.is_default)
+        snprintf(parent.origin + length, sizeof parent.origin - length, "%s%s",
+                 length ? separator : "", step);
+    parent.value = value;
+    return parent;
+}
+
+field field_in(field map, const char *key) {
+    return field_below(map, json_get(map.value, key), ".", key);
+}
+
+field field_at(field list, int index) {
+    char step[16];
+    snprintf(step, sizeof step, "[%d]", index);
+    return field_below(list, json_at(list.value, index), "", step);
+}
+
+field field_or(field first, field second) { return first.value || !second.value ? first : second; }
+
+void take(reader *in, field given, const char *credit) {
+    if (!given.value)
+        return;
+    json_set(in->used, given.origin, NULL);
+    if (credit)
+        reader_credit(in, credit, given.origin);
+}
+
+/* Whether the value is there and acceptable. */
+static bool take_if(reader *in, field given, const char *credit, bool acceptable,
+                    const char *wanted) {
+    if (given.value && !acceptable)
+        reader_refuse_value(in, given, wanted);
+    take(in, given, credit);
+    return given.value && acceptable;
+}
+
+double take_number(reader *in, field given, const char *credit, double fallback) {
+    const double x = json_number(given.value);
+    return take_if(in, given, credit, isfinite(x) && x >= 0, "a finite number, 0 or more")
+               ? x
+               : fallback;
+}
+
+double take_positive(reader *in, field given, const char *credit, double fallback) {
+    const double x = json_number(given.value);
+    return take_if(in, given, credit, isfinite(x) && x > 0, "a finite number above 0") ? x
+                                                                                       : fallback;
+}
+
+int take_int(reader *in, field given, const char *credit, int low, int high, int fallback) {
+    const double x = json_number(given.value);
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "a whole number from %d to %d", low, high);
+    return take_if(in, given, credit, x >= low && x <= high && x == floor(x), wanted) ? (int)x
+                                                                                      : fallback;
+}
+
+bool take_bool(reader *in, field given, const char *credit, bool fallback) {
+    const double x = json_number(given.value);
+    const bool acceptable = json_kind_of(given.value) == JSON_BOOL || x == 0 || x == 1;
+    return take_if(in, given, credit, acceptable, "true or false")
+               ? json_true(given.value) || x == 1
+               : fallback;
+}
+
+const char *take_text(reader *in, field given, const char *credit, const char *fallback) {
+    return take_if(in, given, credit, json_kind_of(given.value) == JSON_STRING, "a string")
+               ? json_text(given.value)
+               : fallback;
+}
+
+void take_list(reader *in, field given, const char *credit, pair_list *list) {
+    const int count = json_length(given.value);
+    if (!take_if(in, given, credit, count > 0 && count <= ROPE_MAX_PAIRS,
+                 "a list of one number for each rotated pair"))
+        return;
+    list->count = count;
+    for (int i = 0; i < count; i++) {
+        list->values[i] = json_number(json_at(given.value, i));
+        if (!(isfinite(list->values[i]) && list->values[i] > 0))
+            reader_refuse_value(in, field_at(given, i), "a finite number above 0");
+    }
+}
+
+void take_sections(reader *in, field given, rope_spec *spec) {
+    const int count = json_length(given.value);
+    const bool three = count == 3 || (count == 4 && json_number(json_at(given.value, 3)) == 0);
+    if (!take_if(in, given, "mrope_section", three, "a list of three counts of pairs"))
+        return;
+    for (int i = 0; i < 3; i++)
+        spec->mrope_section[i] = take_int(in, field_at(given, i), NULL, 0, ROPE_MAX_PAIRS, 0);
+}

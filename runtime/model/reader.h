@@ -1,0 +1,57 @@
+/* What the readers of config.json and of GGUF share: typed values that remember their origin, and
+ * the model that they go into. The first error sticks, and later reads return their fallback, so
+ * that a reader needs no test after each value. */
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    const char *file;
+    const options *flags;
+    model *into;
+    failure *why;
+    bool failed;
+    json *used;    /* the origins of the values taken so far, as a map's keys */
+    json *sources; /* of the rope being read */
+} reader;
+
+/* A value, which is NULL if it is absent or null, and where it stands. */
+typedef struct {
+    json *value;
+    char origin[160]; /* "text_config.rope_theta", or "llama's default" */
+    bool is_default;  /* and so are the values inside it, which keep its origin */
+} field;
+
+reader reader_open(const char *file, const options *flags, model *into, failure *why);
+bool reader_close(reader *in); /* whether all went well */
+
+/* Records bad input, after the file's name. */
+void reader_refuse(reader *in, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void reader_refuse_value(reader *in, field bad, const char *wanted);
+
+/* For a model whose layout no table knows: refuses it unless --layout names one. */
+void reader_need_layout(reader *in, field family);
+
+void reader_note(reader *in, const char *sentence);
+void reader_credit(reader *in, const char *name, const char *origin);
+
+/* Lists the keys in `map` and in its maps that bear on RoPE and were not taken. */
+void reader_list_unused(reader *in, field map);
+
+/* Gives the next layer this rope and the sources credited so far, or none if `rope` is NULL. */
+void reader_add_layer(reader *in, const model_rope *rope);
+
+field field_in(field map, const char *key);
+field field_at(field list, int index);
+field field_or(field first, field second);
+
+/* Each of these marks the value as used. If `credit` names a rope_spec field, the value's origin
+ * becomes its source. */
+void take(reader *in, field given, const char *credit);
+double take_number(reader *in, field given, const char *credit, double fallback); /* finite, >= 0 */
+double take_positive(reader *in, field given, const char *credit, double fallback);
+int take_int(reader *in, field given, const char *credit, int low, int high, int fallback);
+bool take_bool(reader *in, field given, const char *credit, bool fallback);
+const char *take_text(reader *in, field given, const char *credit, const char *fallback);
+void take_list(reader *in, field given, const char *credit, pair_list *list);
+void take_sections(reader *in, field given, rope_spec *spec); /* M-RoPE's three */
