@@ -1,0 +1,74 @@
+#include "host/known_loops.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NOP_ROUNDS = 4096, NOPS_A_ROUND = 256, LINES = 4096, BRANCHES = 32768 };
+enum { NAPS = 3, PAGES = 32 };
+
+/* Assembly, so that the count depends neither on the compiler nor on its flags. */
+static void run_nops(void *unused) {
+    (void)unused;
+    for (int i = 0; i < NOP_ROUNDS; i++)
+        __asm__ volatile(".rept 256\n nop\n .endr");
+}
+
+static void evict(const volatile void *line) {
+#if defined(__x86_64__)
+    __asm__ volatile("clflush (%0)\n mfence" : : "r"(line) : "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("dc civac, %0\n dsb ish" : : "r"(line) : "memory");
+#else
+    (void)line; /* the lines still overflow level 1; the last level's counter may be turned down */
+#endif
+}
+
+static void miss_caches(void *unused) {
+    (void)unused;
+    static _Alignas(64) volatile char lines[LINES][64];
+    /* This generator visits every line once, in an order that no prefetcher follows. */
+    for (unsigned i = 0, line = 0; i < LINES; i++, line = (line * 1229 + 1) % LINES) {
+        evict(lines[line]);
+        lines[line][0]++;
+    }
+}
+
+static void miss_branches(void *unused) {
+    (void)unused;
+    static uint64_t state; /* carries on, so that a predictor cannot learn from an earlier run */
+    for (int i = 0; i < BRANCHES; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        if (state >> 63)
+            __asm__ volatile("nop"); /* cannot become a conditional move */
+    }
+}
+
+static void take_naps(void *unused) {
+    (void)unused;
+    for (int i = 0; i < NAPS; i++)
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+static void touch_new_pages(void *unused) {
+    (void)unused;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (int i = 0; i < PAGES; i++) { /* one at a time, or a huge page could serve them all */
+        char *fresh = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (fresh == MAP_FAILED)
+            return;
+        *(volatile char *)fresh = 1;
+        munmap(fresh, page);
+    }
+}
+
+const known_loop known_loops[COUNTER_COUNT] = {
+    [COUNTER_CYCLES] = {run_nops, 0.25 * NOP_ROUNDS *NOPS_A_ROUND},
+    [COUNTER_INSTRUCTIONS] = {run_nops, 1.0 * NOP_ROUNDS *NOPS_A_ROUND},
+    [COUNTER_L1D_MISSES] = {miss_caches, LINES},
+    [COUNTER_LLC_MISSES] = {miss_caches, LINES},
+    [COUNTER_BRANCH_MISSES] = {miss_branches, 0.5 * BRANCHES},
+    [COUNTER_CONTEXT_SWITCHES] = {take_naps, NAPS},
+    [COUNTER_PAGE_FAULTS] = {touch_new_pages, PAGES},
+};
