@@ -7,3 +7,13 @@ foreach(source IN LISTS unit_sources)
   target_link_libraries(${name} PRIVATE runtime PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
+
+# `make test` names a Python that has the test tools as well.
+set(test_python "$ENV{ROPETUNE_TOOLS_PYTHON}")
+if(NOT test_python)
+  set(test_python "${Python3_EXECUTABLE}")
+endif()
+add_test(NAME pytest COMMAND "${test_python}" -m pytest --quiet --numprocesses=auto --dist=loadfile
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+set_tests_properties(pytest PROPERTIES TIMEOUT 3600
+  ENVIRONMENT "ROPETUNE=$<TARGET_FILE:ropetune>;ROPETUNE_BUILD=${PROJECT_BINARY_DIR}")

@@ -1,0 +1,44 @@
+# A front for CMake. Each target first installs what it needs: see docs/install.md.
+
+SHELL := bash
+BUILD ?= build
+PREFIX ?= /usr/local
+SANITIZE ?= OFF
+
+# Paths reach recipes through the environment, unexpanded, so that any character in them is text.
+override MODEL := $(value MODEL)
+override PREFIX := $(value PREFIX)
+export MODEL PREFIX
+unexport ARGS
+MAKEOVERRIDES :=
+MAKEFLAGS += --no-print-directory
+
+# $(call configure,GROUPS,TESTS). The libraries are looked up afresh, since set-up may add some.
+configure = found=$$(scripts/setup.sh build $1) && eval "$$found" && \
+	cmake -S . -B $(BUILD) --log-level=WARNING -U '__pkg_config_checked_*' -U 'pkgcfg_lib_*' \
+	  -DPython3_EXECUTABLE="$$ROPETUNE_BUILD_PYTHON" -DROPETUNE_TESTS=$2 \
+	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF >/dev/null
+compile = cmake --build $(BUILD) --parallel "$$(nproc)" >&2
+
+.PHONY: all tune test lint format clean
+.NOTPARALLEL:
+
+all:
+	@$(call configure,,OFF) && $(compile)
+
+tune:
+	@$(call configure,,OFF) && $(compile) && \
+	exec $(BUILD)/ropetune tune $${MODEL:+"$$MODEL"} $(value ARGS)
+
+test:
+	@$(call configure,test,ON) && $(compile) && \
+	cd $(BUILD) && ctest --verbose --no-tests=error $(value ARGS)
+
+lint:
+	@$(call configure,lint,ON) && scripts/lint.sh check $(BUILD) $(value ARGS)
+
+format:
+	@$(call configure,lint,ON) && scripts/lint.sh format $(BUILD) $(value ARGS)
+
+clean:
+	rm -rf $(BUILD)
