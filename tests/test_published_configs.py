@@ -23,7 +23,7 @@ def test_config_gives_the_expected_rotation(name):
             wanted = [want for want in expected["ropes"] if want.get("seq_len") == length]
             found = ropes(folder, *(["--seq-len", length] if length else []))
             assert [set(got) for got in found] == [set(want) for want in wanted]
-            for got, want in zip(found, wanted):
+            for got, want in zip(found, wanted, strict=True):
                 for key, value in want.items():
                     assert got[key] == pytest.approx(value, rel=2e-6, abs=0), key
 

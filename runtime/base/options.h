@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     struct {
         const char *name, *value;
-    } * given;
+    } *given;
     int given_count;
     const char **operands;
     int operand_count;

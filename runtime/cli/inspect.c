@@ -41,7 +41,7 @@ static int compute_rates(const rope_spec *spec, double rates[ROPE_MAX_PAIRS]) {
 }
 
 static json *rates_record(const rope_spec *spec) {
-    double rates[ROPE_MAX_PAIRS];
+    double rates[ROPE_MAX_PAIRS] = {0};
     const int count = compute_rates(spec, rates);
     json *list = json_new_list();
     for (int i = 0; i < count; i++)

@@ -64,8 +64,8 @@ static void touch_new_pages(void *unused) {
 }
 
 const known_loop known_loops[COUNTER_COUNT] = {
-    [COUNTER_CYCLES] = {run_nops, 0.25 * NOP_ROUNDS *NOPS_A_ROUND},
-    [COUNTER_INSTRUCTIONS] = {run_nops, 1.0 * NOP_ROUNDS *NOPS_A_ROUND},
+    [COUNTER_CYCLES] = {run_nops, 0.25 * NOP_ROUNDS * NOPS_A_ROUND},
+    [COUNTER_INSTRUCTIONS] = {run_nops, 1.0 * NOP_ROUNDS * NOPS_A_ROUND},
     [COUNTER_L1D_MISSES] = {miss_caches, LINES},
     [COUNTER_LLC_MISSES] = {miss_caches, LINES},
     [COUNTER_BRANCH_MISSES] = {miss_branches, 0.5 * BRANCHES},

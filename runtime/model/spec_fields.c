@@ -15,7 +15,7 @@
 #define TOP(name) #name, offsetof(rope_spec, name)
 #define SCALING(name) #name, offsetof(rope_spec, scaling.name)
 #define LIST(name, uses, low, high)                                                                \
-    { SCALING(name), SPEC_LIST, uses, low, high, offsetof(model_rope, name) }
+    {SCALING(name), SPEC_LIST, uses, low, high, offsetof(model_rope, name)}
 
 const spec_field spec_fields[] = {
     {TOP(layout), SPEC_LAYOUT, ROTATION, 0, 0, 0},
