@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.18)
-project(ropetune VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.18...3.31)
+project(ropetune VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "An autotuner for CPU kernels of rotary position embedding")
+
+option(ROPETUNE_TESTS "Build the tests" OFF)
+option(ROPETUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -7,36 +11,35 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
-
-option(ROPETUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+# The gate must see NaNs and subnormals, whatever flags a packager or a parent project sets.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-fast-math)
+add_link_options(-fno-fast-math)
 if(ROPETUNE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(ROPETUNE_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.4)
-pkg_check_modules(PAPI REQUIRED IMPORTED_TARGET papi)
+include(cmake/Dependencies.cmake)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*/*.c)
 list(FILTER runtime_sources EXCLUDE REGEX "runtime/cli/main\\.c$")
-add_library(runtime STATIC ${runtime_sources})
-target_include_directories(runtime PUBLIC runtime templates)
-target_compile_definitions(runtime PUBLIC _GNU_SOURCE ROPETUNE_VERSION="${PROJECT_VERSION}")
+add_library(ropetune_runtime STATIC ${runtime_sources})
+target_include_directories(ropetune_runtime PUBLIC runtime templates)
+target_compile_definitions(ropetune_runtime PUBLIC _GNU_SOURCE ROPETUNE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE runtime/candidates/generator.c PROPERTY COMPILE_DEFINITIONS
   ROPETUNE_PYTHON="${Python3_EXECUTABLE}" ROPETUNE_DATA="${PROJECT_SOURCE_DIR}")
-target_link_libraries(runtime PUBLIC
+target_link_libraries(ropetune_runtime PUBLIC
   PkgConfig::JSON_C PkgConfig::HWLOC PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(ropetune runtime/cli/main.c)
-target_link_libraries(ropetune PRIVATE runtime)
+target_link_libraries(ropetune PRIVATE ropetune_runtime)
+add_executable(ropetune::ropetune ALIAS ropetune)
+include(cmake/AddHeader.cmake)
 
-option(ROPETUNE_TESTS "Build the tests" OFF)
+if(PROJECT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/Install.cmake)
+endif()
 if(ROPETUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

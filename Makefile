@@ -17,10 +17,10 @@ MAKEFLAGS += --no-print-directory
 configure = found=$$(scripts/setup.sh build $1) && eval "$$found" && \
 	cmake -S . -B $(BUILD) --log-level=WARNING -U '__pkg_config_checked_*' -U 'pkgcfg_lib_*' \
 	  -DPython3_EXECUTABLE="$$ROPETUNE_BUILD_PYTHON" -DROPETUNE_TESTS=$2 \
-	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF >/dev/null
+	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" >&2
 
-.PHONY: all tune test lint format clean
+.PHONY: all tune test lint format install package clean
 .NOTPARALLEL:
 
 all:
@@ -39,6 +39,13 @@ lint:
 
 format:
 	@$(call configure,lint,ON) && scripts/lint.sh format $(BUILD) $(value ARGS)
+
+install:
+	@$(call configure,,OFF) && $(compile) && \
+	cmake --install $(BUILD) --prefix "$$PREFIX" >/dev/null && echo "installed $$PREFIX/bin/ropetune"
+
+package:
+	@$(call configure,,OFF) && $(compile) && cd $(BUILD) && cpack $(value ARGS)
 
 clean:
 	rm -rf $(BUILD)

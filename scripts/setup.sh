@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: setup.sh GROUP...
+# usage: setup.sh [--no-root] GROUP...
 #
 # Installs what those groups of packages.txt need and this machine lacks, then prints the shell
 # lines that bring it into reach. docs/install.md describes the routes and the variables.
@@ -7,6 +7,11 @@ set -euo pipefail
 exec 3>&1 1>&2 </dev/null
 
 scripts=$(cd "$(dirname "$0")" && pwd)
+use_apt=yes
+if [[ ${1-} == --no-root ]]; then
+    use_apt=
+    shift
+fi
 groups=" $* "
 
 say() { printf 'setup: %s\n' "$*"; }
@@ -41,7 +46,7 @@ export PATH=$folder/bin:$PATH
 export PKG_CONFIG_PATH=$folder/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 
 # The requested rows, without their first column.
-rows() {
+read_rows() {
     local row_groups rest group
     while read -r row_groups rest; do
         for group in ${row_groups//,/ }; do
@@ -52,6 +57,8 @@ rows() {
         done
     done <"$scripts/packages.txt"
 }
+rows=$(read_rows)
+[[ $rows ]] || give_up "packages.txt has no rows for:$groups"
 
 probe_program() { have "$1"; }
 probe_cmake() { printf '%s\n' "$1" "$(cmake --version | grep -om1 '[0-9][0-9.]*')" | sort -CV; }
@@ -74,13 +81,13 @@ has_every_module() {
     local probe _
     while read -r probe _; do
         [[ $probe != module:* ]] || passes "$probe" || return
-    done < <(rows)
+    done <<<"$rows"
 }
 
 # A Python that has it all, or else the one that the installer adds modules to.
 choose_python() {
     for python in "$folder/bin/python" python3 /usr/bin/python3; do
-        if has_every_module; then
+        if passes module:sys && has_every_module; then
             python=$("$python" -c 'import sys; print(sys.executable)')
             return
         fi
@@ -105,19 +112,20 @@ find_missing() {
             missing_conda+=(${conda//,/ })
             missing_debian+=(${debian//,/ })
         fi
-    done < <(rows)
+    done <<<"$rows"
 }
 
 install_conda() {
     local verb=create
     [[ ! -d $folder/conda-meta ]] || verb=install
     say "installing from conda-forge into $folder: $*"
-    "$installer" "$verb" --yes --quiet --prefix "$folder" --override-channels -c conda-forge "$@"
+    "$installer" "$verb" --yes --prefix "$folder" --override-channels -c conda-forge "$@" \
+        >/dev/null # --quiet would hide the errors too
 }
 
 install_apt() {
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    have apt-get || return
+    [[ $use_apt ]] && have apt-get || return
     if ((EUID != 0)); then
         have sudo || return
         apt=(sudo "${apt[@]}")
@@ -165,7 +173,7 @@ install_pypi() {
     tools=$folder-pypi/$(cksum <<<"$python $("$python" -V)" | cut -d' ' -f1)
     while read -r probe _; do
         [[ $probe != pypi:* ]] || passes "$probe" || missing+=("${probe#*:}")
-    done < <(rows)
+    done <<<"$rows"
     ((${#missing[@]})) || return 0
     say "installing from PyPI into $tools: ${missing[*]}"
     "$python" -m venv "$tools"

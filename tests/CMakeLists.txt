@@ -4,7 +4,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_sources)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
-  target_link_libraries(${name} PRIVATE runtime PkgConfig::CMOCKA)
+  target_link_libraries(${name} PRIVATE ropetune_runtime PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 

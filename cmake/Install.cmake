@@ -1,0 +1,48 @@
+# An installation can be moved, and outlives the checkout: it carries a copy of each library and
+# Python package that is not the system's own.
+
+set(system_folders "^/(usr/)?lib")
+set(data share/ropetune)
+set(package_folder lib/cmake/ropetune)
+
+set_target_properties(ropetune PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/ropetune")
+install(TARGETS ropetune EXPORT ropetuneTargets DESTINATION bin)
+install(DIRECTORY gen templates DESTINATION ${data} PATTERN __pycache__ EXCLUDE)
+install(FILES LICENSE README.md DESTINATION share/doc/ropetune OPTIONAL)
+install(DIRECTORY docs DESTINATION share/doc/ropetune)
+
+install(CODE "set(system_folders [[${system_folders}]])")
+install(CODE [[
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:ropetune>"
+    RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX found_twice
+    POST_EXCLUDE_REGEXES "${system_folders}")
+  file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/ropetune" FOLLOW_SYMLINK_CHAIN)
+]])
+
+# Without their compiled parts, which are optional, these run on any Python.
+foreach(module jinja2 markupsafe)
+  execute_process(
+    COMMAND "${Python3_EXECUTABLE}" -c "import ${module}; print(end=${module}.__path__[0])"
+    OUTPUT_VARIABLE folder RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    message(FATAL_ERROR "${Python3_EXECUTABLE} lacks ${module}; `make` installs what is needed")
+  elseif(NOT folder MATCHES "${system_folders}")
+    install(DIRECTORY "${folder}" DESTINATION ${data}
+      FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+  endif()
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ropetuneConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(EXPORT ropetuneTargets NAMESPACE ropetune:: DESTINATION ${package_folder})
+install(FILES cmake/ropetuneConfig.cmake cmake/AddHeader.cmake
+  "${PROJECT_BINARY_DIR}/ropetuneConfigVersion.cmake" DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SYSTEM_NAME "linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The ropetune authors")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.10), python3-jinja2, gcc | clang, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
