@@ -88,10 +88,10 @@ static json *rope_record(const model *loaded, int index, int64_t seq_len) {
     json_set(record, "output_permutation",
              json_new_text(rope->deinterleaves ? "deinterleave" : "none"));
     json_set(record, "layers", layers_record(loaded, index));
-    if (rope->shared_key)
+    if (rope->shared_key) {
         json_set(record, "rotated_k_heads", json_new_int(1));
-    if (rope->softmax_scale > 0)
         json_set(record, "softmax_scale", json_new_number(rope->softmax_scale));
+    }
     if (spec.seq_len)
         json_set(record, "seq_len", json_new_int(spec.seq_len));
     record_axes(record, &spec);
@@ -181,10 +181,10 @@ static void print_rope(const model *loaded, int index, int64_t seq_len) {
                      seq_len ? "--seq-len" : "the trained length; --seq-len shows another");
     if (!alibi && spec.attention_factor == 0)
         print_number("attention_factor", rope_gain(&spec), "follows from the scaling");
-    if (rope->shared_key)
+    if (rope->shared_key) {
         print_row("rotated_k_heads", "1", "MLA: one key, just the slice, serves all heads");
-    if (rope->softmax_scale > 0)
         print_number("softmax_scale", rope->softmax_scale, "not applied: the engine's job");
+    }
     if (rope->deinterleaves)
         print_row("output_permutation", "deinterleave",
                   "not applied: transformers' order, with equal scores");

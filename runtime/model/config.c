@@ -3,14 +3,11 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "lib/frequencies.h"
+#include "lib/spec.h"
 #include "model/families.h"
 
 #include <math.h>
 #include <string.h>
-
-#define MAX_WIDTH (1 << 20) /* of a hidden state or a head, before the spec's own limits */
-#define USE_FLAGS "describe the rotation with flags and no model"
 
 field config_value(const config *from, const char *key) {
     return field_or(field_in(from->text, key), field_in(from->defaults, key));
@@ -45,9 +42,7 @@ field config_length(const config *from) {
 }
 
 static int take_required(const config *from, field given, const char *credit, int high) {
-    if (!given.value)
-        reader_refuse_value(from->in, given, "given: is this a model's config.json?");
-    return take_int(from->in, given, credit, 1, high, 1);
+    return take_int(from->in, reader_required(from->in, given), credit, 1, high, 1);
 }
 
 /* Where the class has a default, null still means "derive it". */
@@ -80,7 +75,7 @@ static int read_key_heads(const config *from, const config_layer *layer, int q_h
                : count;
 }
 
-static int read_head_dim(const config *from, const config_layer *layer, field heads, int q_heads) {
+static int read_head_dim(const config *from, const config_layer *layer, field heads) {
     field width = nullable(from, "head_dim");
     width = field_or(width, config_special(from, "kv_channels"));
     width = field_or(width, config_special(from, "attention_head_dim"));
@@ -88,13 +83,7 @@ static int read_head_dim(const config *from, const config_layer *layer, field he
         !json_has(from->text.value, "per_layer_config"))
         width = field_or(config_special(from, "global_head_dim"), width);
     width = field_or(field_in(layer->own, "head_dim"), width);
-    if (width.value)
-        return take_int(from->in, width, "head_dim", 1, MAX_WIDTH, 1);
-    const field hidden = hidden_size(from);
-    char origin[2 * sizeof hidden.origin + 4];
-    snprintf(origin, sizeof origin, "%s / %s", hidden.origin, heads.origin);
-    reader_credit(from->in, "head_dim", origin);
-    return take_required(from, hidden, NULL, MAX_WIDTH) / q_heads;
+    return take_head_dim(from->in, width, hidden_size(from), heads);
 }
 
 static void read_heads(const config *from, const config_layer *layer, rope_spec *spec) {
@@ -106,7 +95,7 @@ static void read_heads(const config *from, const config_layer *layer, rope_spec 
     spec->q_heads = take_required(from, heads, "q_heads", MODEL_MAX_HEADS);
     spec->kv_heads = read_key_heads(from, layer, spec->q_heads);
     if (!config_special(from, "qk_rope_head_dim").value)
-        spec->head_dim = read_head_dim(from, layer, heads, spec->q_heads);
+        spec->head_dim = read_head_dim(from, layer, heads);
     spec->max_position = take_int(from->in, config_length(from), "max_position", 1, INT32_MAX, 0);
 }
 
@@ -139,7 +128,7 @@ static void read_slice(const config *from, field block, rope_spec *spec) {
             reader_refuse_value(in, share, "large enough to turn one pair");
     } else if (from->traits & PARTIAL) {
         spec->rotary_dim = (int)(spec->head_dim * take_share(in, share, "rotary_dim"));
-        const int stated = take_int(in, width, "rotary_dim", 1, MAX_WIDTH, spec->rotary_dim);
+        const int stated = take_int(in, width, "rotary_dim", 1, READER_MAX_WIDTH, spec->rotary_dim);
         if (share.value && !share.is_default && stated != spec->rotary_dim)
             reader_refuse(in, "%s is %d, but %s makes it %d; remove the wrong one", width.origin,
                           stated, share.origin, spec->rotary_dim);
@@ -156,13 +145,12 @@ static void read_latent_slice(const config *from, model_rope *rope) {
     reader *in = from->in;
     rope_spec *spec = &rope->spec;
     spec->rotary_dim =
-        take_required(from, config_value(from, "qk_rope_head_dim"), "rotary_dim", MAX_WIDTH);
-    spec->rotary_offset =
-        take_int(in, config_value(from, "qk_nope_head_dim"), "rotary_offset", 0, MAX_WIDTH, 0);
+        take_required(from, config_value(from, "qk_rope_head_dim"), "rotary_dim", READER_MAX_WIDTH);
+    spec->rotary_offset = take_int(in, config_value(from, "qk_nope_head_dim"), "rotary_offset", 0,
+                                   READER_MAX_WIDTH, 0);
     spec->head_dim = spec->rotary_offset + spec->rotary_dim;
     reader_credit(in, "head_dim", "qk_nope_head_dim + qk_rope_head_dim");
-    const double gain = rope_yarn_gain(spec->scaling.factor, spec->scaling.mscale_all_dim);
-    rope->softmax_scale = gain * gain / sqrt(spec->head_dim);
+
     rope->shared_key = true;
 }
 
@@ -180,7 +168,7 @@ static double read_alibi(const config *from) {
     reader *in = from->in;
     if (from->traits & BAICHUAN) {
         const field hidden = hidden_size(from);
-        return take_int(in, hidden, "alibi_max_bias", 1, MAX_WIDTH, 0) == 5120 ? 8 : 0;
+        return take_int(in, hidden, "alibi_max_bias", 1, READER_MAX_WIDTH, 0) == 5120 ? 8 : 0;
     }
     if (!(from->traits & ALIBI)) {
         const bool on = take_bool(in, config_special(from, "alibi"), "alibi_max_bias", false);
@@ -191,7 +179,7 @@ static double read_alibi(const config *from) {
     const field attention = config_special(from, "attn_config");
     if (!take_bool(in, field_in(attention, "alibi"), NULL, true))
         reader_refuse(in, "%s.alibi is false; if it rotates instead, " USE_FLAGS, attention.origin);
-    reader_credit(in, "alibi_max_bias", from->defaults.origin);
+    reader_credit(in, "alibi_max_bias", from->type.origin);
     return take_positive(in, field_in(attention, "alibi_bias_max"), "alibi_max_bias", 8);
 }
 
@@ -261,12 +249,11 @@ static void find_family(config *from) {
     const char *type = take_text(in, from->type, NULL, ""), *refusal = family_refusal(type);
     const family *known = family_find(type);
     if (refusal)
-        reader_refuse(in, "%s is %s, which %s; choose another model, or " USE_FLAGS,
-                      from->type.origin, type, refusal);
+        reader_refuse_family(in, from->type, refusal);
     from->known = known != NULL;
     from->traits = known ? known->traits : PARTIAL;
     from->defaults = (field){known ? family_defaults(known) : NULL, "", true};
-    snprintf(from->defaults.origin, sizeof from->defaults.origin, "%s's default", type);
+    snprintf(from->defaults.origin, sizeof from->defaults.origin, "%s's default ", type);
     if (known)
         return;
     if (!from->type.value && !SPELLED(from, "num_attention_heads", "n_head", "n_heads").value)
@@ -275,24 +262,13 @@ static void find_family(config *from) {
     reader_need_layout(in, from->type);
 }
 
-static void name_model(model *into, json *root, const char *type) {
-    const char *path = json_text(json_get(root, "_name_or_path")), *name = path;
-    for (; *path; path++)
-        if (*path == '/' || *path == '\\')
-            name = path + 1;
-    text_copy_valid(into->name, sizeof into->name,
-                    strlen(name) > 2 ? name
-                    : *type          ? type
-                                     : "model");
-}
-
 void config_read(reader *in, json *root) {
     const field top = {.value = root};
     config from = {.in = in, .text = top};
     find_text_model(&from);
     find_family(&from);
     check_family_rules(&from);
-    name_model(in->into, root, json_text(from.type.value));
+    reader_name_model(in, json_text(json_get(root, "_name_or_path")), json_text(from.type.value));
 
     const field layers = SPELLED(&from, "num_hidden_layers", "num_layers", "n_layer", "n_layers");
     const int count = take_int(in, layers, NULL, 1, MODEL_MAX_LAYERS, 1);

@@ -4,22 +4,12 @@
 #include "base/text.h"
 #include "model/families.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define ROTATING_TYPES                                                                             \
     "full_attention sliding_attention chunked_attention attention hybrid hybrid_sliding "          \
     "deepseek_sparse_attention qwen_sparse_attention minimax_m3_sparse"
 #define OTHER_TYPES "linear_attention mamba conv recurrent"
-
-/* A layer's entry in a list that has one for each layer; absent if the list is absent or empty. */
-static field entry_for_layer(reader *in, field list, int index) {
-    const field entry = field_at(list, index);
-    take(in, list, NULL);
-    if (list.value && !entry.value && strcmp(json_compact(list.value), "[]") != 0)
-        reader_refuse_value(in, list, "a list with an entry for each layer");
-    return entry;
-}
 
 static bool lists_layer(reader *in, field list, int index) {
     if (list.value && json_kind_of(list.value) != JSON_LIST)
@@ -53,7 +43,7 @@ static const char *read_type(const config *from, int index, int count) {
     const field cycle = config_special(from, "block_types");
     const field listed = json_length(cycle.value)
                              ? field_at(cycle, index % json_length(cycle.value))
-                             : entry_for_layer(in, types, index);
+                             : take_layer_entry(in, types, index);
     if (listed.value) {
         const char *type = take_text(in, listed, NULL, "");
         if (!text_among(type, ROTATING_TYPES " " OTHER_TYPES))
@@ -83,7 +73,7 @@ static field own_keys(const config *from, int index) {
 static bool skips_rope(const config *from, int index) {
     if (from->known && !config_reads(from, "no_rope_layer_interval"))
         return false;
-    const field listed = entry_for_layer(from->in, field_in(from->text, "no_rope_layers"), index);
+    const field listed = take_layer_entry(from->in, field_in(from->text, "no_rope_layers"), index);
     const int interval =
         take_int(from->in, config_value(from, "no_rope_layer_interval"), NULL, 1, INT32_MAX, 0);
     return !take_bool(from->in, listed, NULL, !interval || (index + 1) % interval);
@@ -102,7 +92,7 @@ bool config_read_layer(const config *from, int index, int count, config_layer *l
         .index = index,
         .type = all_alike ? "full_attention" : read_type(from, index, count),
         .own = own_keys(from, index),
-        .base = entry_for_layer(in, config_special(from, "layer_rope_theta"), index)};
+        .base = take_layer_entry(in, config_special(from, "layer_rope_theta"), index)};
     if (sliding_only && strcmp(layer->type, "sliding_attention") != 0)
         return false;
     return text_among(layer->type, ROTATING_TYPES) && !skips_rope(from, index) &&

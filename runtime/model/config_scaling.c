@@ -161,10 +161,7 @@ static rope_scheme read_scheme(const config *from, field block) {
 }
 
 static field required(reader *in, field block, const char *key) {
-    const field given = field_in(block, key);
-    if (!given.value)
-        reader_refuse_value(in, given, "given for this type of scaling");
-    return given;
+    return reader_required(in, field_in(block, key));
 }
 
 static void read_trained_length(const config *from, field block, rope_spec *spec) {

@@ -90,7 +90,7 @@ static bool apply_scheme(const options *flags, model_rope *rope, failure *why) {
             json_set(rope->sources, each->name, NULL);
     json_set(rope->sources, "attention_factor", NULL);
     rope->spec.scaling = (rope_scaling){.type = (rope_scheme)type};
-    rope->spec.attention_factor = rope->softmax_scale = 0;
+    rope->spec.attention_factor = 0;
     rope->short_factor.count = rope->long_factor.count = rope->divisors.count = 0;
     if (!option_text(flags, "factor") &&
         text_among(scheme_names[type], "linear ntk dynamic yarn llama3"))

@@ -3,11 +3,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "lib/spec.h"
+#include "lib/frequencies.h"
 #include "model/flags.h"
 #include "model/source.h"
 #include "model/spec_fields.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,11 @@ static bool settle(model_rope *rope, const options *flags, const char *file, fai
         return refuse_spec(rope, fault, file, why);
     if (!rope->spec.max_position) /* only now, so that no scaling rests on a guess */
         rope->spec.max_position = UNSTATED_MAX_POSITION;
+    if (rope->shared_key) {
+        const rope_scaling *scaling = &rope->spec.scaling;
+        const double gain = rope_yarn_gain(scaling->factor, scaling->mscale_all_dim);
+        rope->softmax_scale = gain * gain / sqrt(rope->spec.head_dim);
+    }
     return true;
 }
 

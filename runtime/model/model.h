@@ -21,7 +21,7 @@ typedef struct {
 
     char name[32];        /* "default", or the type of the layers that use it */
     bool deinterleaves;   /* transformers stores pair i at i and i + rotary_dim / 2 */
-    double softmax_scale; /* MLA: what the engine multiplies scores by; 0 where unknown */
+    double softmax_scale; /* MLA: what the engine multiplies scores by */
     json *sources;        /* for a rope_spec field's name, the key or default that set it */
     pair_list short_factor, long_factor, frequencies, divisors;
 } model_rope;

@@ -38,6 +38,27 @@ void reader_refuse_value(reader *in, field bad, const char *wanted) {
     reader_refuse(in, "%s is %s; it must be %s", bad.origin, shown, wanted);
 }
 
+void reader_refuse_family(reader *in, field family, const char *reason) {
+    reader_refuse(in, "%s is %s, which %s; choose another model, or " USE_FLAGS, family.origin,
+                  json_text(family.value), reason);
+}
+
+field reader_required(reader *in, field given) {
+    if (!given.value)
+        reader_refuse(in, "%s is missing; add it, or " USE_FLAGS, given.origin);
+    return given;
+}
+
+void reader_name_model(reader *in, const char *name, const char *fallback) {
+    for (const char *each = name; *each; each++)
+        if (*each == '/' || *each == '\\')
+            name = each + 1;
+    char *shown = in->into->name;
+    text_copy_valid(shown, sizeof in->into->name, name);
+    if (!shown[strspn(shown, ". ")])
+        text_copy_valid(shown, sizeof in->into->name, *fallback ? fallback : "model");
+}
+
 void reader_need_layout(reader *in, field family) {
     const char *layout = option_text(in->flags, "layout");
     if (layout && text_index(layout, layout_names, COUNT_OF(layout_names)) >= 0)
@@ -58,7 +79,9 @@ void reader_note(reader *in, const char *sentence) {
 }
 
 void reader_credit(reader *in, const char *name, const char *origin) {
-    json_set(in->sources, name, json_new_text(origin));
+    char shown[2 * sizeof(field){0}.origin];
+    text_copy_valid(shown, sizeof shown, origin);
+    json_set(in->sources, name, json_new_text(shown));
 }
 
 static bool bears_on_rope(const char *key) {
@@ -126,9 +149,8 @@ void reader_add_layer(reader *in, const model_rope *rope) {
 
 static field field_below(field parent, json *value, const char *separator, const char *step) {
     const size_t length = strlen(parent.origin);
-    if (!parent.is_default)
-        snprintf(parent.origin + length, sizeof parent.origin - length, "%s%s",
-                 length ? separator : "", step);
+    snprintf(parent.origin + length, sizeof parent.origin - length, "%s%s",
+             length && parent.origin[length - 1] != ' ' ? separator : "", step);
     parent.value = value;
     return parent;
 }
@@ -217,4 +239,22 @@ void take_sections(reader *in, field given, rope_spec *spec) {
         return;
     for (int i = 0; i < 3; i++)
         spec->mrope_section[i] = take_int(in, field_at(given, i), NULL, 0, ROPE_MAX_PAIRS, 0);
+}
+
+int take_head_dim(reader *in, field stated, field hidden_size, field heads) {
+    if (stated.value)
+        return take_int(in, stated, "head_dim", 1, READER_MAX_WIDTH, 1);
+    const int count = take_int(in, heads, NULL, 1, MODEL_MAX_HEADS, 1);
+    char *origin = text_format("%s / %s", hidden_size.origin, heads.origin);
+    reader_credit(in, "head_dim", origin);
+    free(origin);
+    return take_int(in, reader_required(in, hidden_size), NULL, count, READER_MAX_WIDTH, count) /
+           count;
+}
+
+field take_layer_entry(reader *in, field list, int layer) {
+    const field entry = field_at(list, layer);
+    const bool empty = json_kind_of(list.value) == JSON_LIST && !json_length(list.value);
+    take_if(in, list, NULL, entry.value || empty, "a list with an entry for each layer");
+    return entry;
 }

@@ -5,6 +5,9 @@
 
 #include "model/model.h"
 
+#define READER_MAX_WIDTH (1 << 20) /* of a hidden state or a head, before the spec's own limits */
+#define USE_FLAGS "describe the rotation with flags and no model"
+
 typedef struct {
     const char *file;
     const options *flags;
@@ -18,8 +21,8 @@ typedef struct {
 /* A value, which is NULL if it is absent or null, and where it stands. */
 typedef struct {
     json *value;
-    char origin[160]; /* "text_config.rope_theta", or "llama's default" */
-    bool is_default;  /* and so are the values inside it, which keep its origin */
+    char origin[160]; /* "text_config.rope_theta", or "llama's default rope_theta" */
+    bool is_default;
 } field;
 
 reader reader_open(const char *file, const options *flags, model *into, failure *why);
@@ -28,9 +31,14 @@ bool reader_close(reader *in); /* whether all went well */
 /* Records bad input, after the file's name. */
 void reader_refuse(reader *in, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void reader_refuse_value(reader *in, field bad, const char *wanted);
+void reader_refuse_family(reader *in, field family, const char *reason);
+field reader_required(reader *in, field given); /* refuses it if it is absent */
 
 /* For a model whose layout no table knows: refuses it unless --layout names one. */
 void reader_need_layout(reader *in, field family);
+
+/* Keeps only the last part of a name that is a path. */
+void reader_name_model(reader *in, const char *name, const char *fallback);
 
 void reader_note(reader *in, const char *sentence);
 void reader_credit(reader *in, const char *name, const char *origin);
@@ -55,3 +63,9 @@ bool take_bool(reader *in, field given, const char *credit, bool fallback);
 const char *take_text(reader *in, field given, const char *credit, const char *fallback);
 void take_list(reader *in, field given, const char *credit, pair_list *list);
 void take_sections(reader *in, field given, rope_spec *spec); /* M-RoPE's three */
+
+/* The stated width of a head, or else the hidden size over the head count. */
+int take_head_dim(reader *in, field stated, field hidden_size, field heads);
+
+/* From a list with an entry for each layer; absent if the list is absent or empty. */
+field take_layer_entry(reader *in, field list, int layer);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "model/config.h"
+#include "model/gguf.h"
 #include "model/presets.h"
 
 #include <dirent.h>
@@ -13,13 +14,13 @@
 #include <sys/stat.h>
 
 static bool matches(const char *pattern, const char *name) {
-    return fnmatch(pattern, name, FNM_CASEFOLD | FNM_PERIOD) == 0;
+    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
 /* A model's only or first GGUF file, and not a vision projector's. */
 static int starts_gguf_model(const struct dirent *entry) {
     const char *name = entry->d_name;
-    return matches("*.gguf", name) && !matches("*mmproj*", name) &&
+    return *name != '.' && matches("*.gguf", name) && !matches("*mmproj*", name) &&
            (!matches("*-[0-9]*-of-[0-9]*.gguf", name) || matches("*-00001-of-*", name));
 }
 
@@ -56,14 +57,6 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static void read_config_text(reader *in, const char *text, size_t length) {
-    if (starts_with(text, "version https://git-lfs"))
-        reader_refuse(in, "a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
-    else if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
-        reader_refuse(in, "saved as UTF-16, which is not JSON; save it as UTF-8");
-    else if (text[strspn(text, " \t\r\n")] == '<')
-        reader_refuse(in, "a web page, not the model's file; download the raw file");
-    if (in->failed)
-        return;
     json *root = json_parse(text, length, in->file, in->why);
     in->failed = !root;
     if (root)
@@ -71,13 +64,34 @@ static void read_config_text(reader *in, const char *text, size_t length) {
     json_free(root);
 }
 
-static void read_file(reader *in) {
+static void read_config_file(reader *in) {
     size_t length = 0;
     char *text = file_read(in->file, CONFIG_MAX_BYTES, &length, in->why);
     in->failed = !text;
     if (text)
         read_config_text(in, text, length);
     free(text);
+}
+
+static void read_regular_file(reader *in) {
+    char start[64] = "";
+    FILE *file = fopen(in->file, "rbe");
+    if (file) { /* otherwise the reader says why */
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    if (starts_with(start, "version https://git-lfs"))
+        reader_refuse(in, "a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
+    else if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
+        reader_refuse(in, "saved as UTF-16, which is not JSON; save it as UTF-8");
+    else if (start[strspn(start, " \t\r\n")] == '<')
+        reader_refuse(in, "a web page, not the model's file; download the raw file");
+    else if (matches("*.safetensors", in->file))
+        reader_refuse(in, "holds only weights; name the config.json beside it");
+    else if (starts_with(start, "GGUF") || matches("*.gguf", in->file))
+        gguf_read(in);
+    else
+        read_config_file(in);
 }
 
 bool source_read(const char *source, const options *flags, model *into, char **file, failure *why) {
@@ -100,8 +114,10 @@ bool source_read(const char *source, const options *flags, model *into, char **f
     if (preset) {
         read_config_text(&in, preset, strlen(preset));
         text_copy_valid(into->name, sizeof into->name, name);
+    } else if (stat(*file, &status) == 0 && S_ISREG(status.st_mode)) {
+        read_regular_file(&in);
     } else {
-        read_file(&in);
+        read_config_file(&in); /* a pipe can be read only once */
     }
     return reader_close(&in);
 }
