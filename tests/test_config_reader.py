@@ -77,6 +77,14 @@ def test_gemma3_scales_only_its_global_layers_and_takes_class_defaults(config):
     assert ropes(config(wrapper, text_config={**text, "rope_parameters": keyed})) == [full, sliding]
 
 
+def test_mimo_slides_with_its_own_base_and_twice_the_key_heads(config):
+    keys = {"model_type": "mimo_v2_flash", "rope_theta": 5e6, "swa_rope_theta": 2e4}
+    full, sliding = ropes(config(**keys, hybrid_layer_pattern=[0, 1] * 4))
+    assert picked(full, "theta rotary_dim kv_heads layers") == (5e6, 64, 4, [0, 2, 4, 6])
+    assert picked(sliding, "theta rotary_dim kv_heads") == (2e4, 64, 8)
+    assert ropes(config(**keys))[0]["layers"] == [0, 5]
+
+
 def test_per_layer_config_replaces_gemma4s_global_head(config):
     own = {"05": {"head_dim": 384, "num_key_value_heads": 1}, "07": {"head_dim": 384}}
     found = ropes(config(model_type="gemma4_text", per_layer_config=own))
@@ -245,6 +253,7 @@ def test_alibi_models_report_slopes(config, keys, heads, first):
         ({"model_type": "gptj", "rotary_dim": 7}, "rotary_dim is 7"),
         ({"model_type": "gptj", "rotary_dim": 256}, "head_dim is 128.*rotary_dim is 256"),
         ({"model_type": "phi", "rotary_dim": 32, "partial_rotary_factor": 0.5}, "makes it 64"),
+        ({"model_type": "xlm-roberta", "position_embedding_type": "rotary"}, "--layout"),
         ({"model_type": "gpt2"}, "gpt2.*no rotation"),
         ({"model_type": "nanochat"}, "nanochat.*other way"),
         ({"model_type": "esm"}, "position_embedding_type .*no rotation"),
@@ -253,6 +262,7 @@ def test_alibi_models_report_slopes(config, keys, heads, first):
         ({"model_type": "chatglm", "rope_ratio": 16}, "ChatGLM2 and ChatGLM3"),
         ({"model_type": "gemma3_text", "rope_scaling": {"type": "linear"}}, "no rope_type"),
         ({"model_type": "gemma4_text", "rope_scaling": LINEAR}, "which layers"),
+        ({"model_type": "apertus", "rope_theta": 1e6}, "rope_theta is 1000000.0, but transformers"),
         ({"model_type": "olmo3", "rope_theta": 1e6}, "sliding layers 500000"),
         ({"rope_parameters": {"full_attention": {**YARN, "truncate": False}}}, "truncate is false"),
         (

@@ -205,13 +205,6 @@ static void print_report(const model *loaded, int64_t seq_len) {
         putchar('\n');
 }
 
-static void print_remarks(FILE *out, const model *loaded) {
-    for (int i = 0; i < json_length(loaded->unused); i++)
-        fprintf(out, "unused key: %s\n", json_text(json_at(loaded->unused, i)));
-    for (int i = 0; i < json_length(loaded->notes); i++)
-        fprintf(out, "note: %s\n", json_text(json_at(loaded->notes, i)));
-}
-
 static bool run_inspect(const options *parsed, failure *why) {
     int64_t seq_len = 0;
     if (!option_int(parsed, "seq-len", 1, (int64_t)1 << 31, &seq_len, why))
@@ -221,12 +214,12 @@ static bool run_inspect(const options *parsed, failure *why) {
         return false;
     if (option_text(parsed, "json")) {
         print_json(loaded, seq_len);
-        print_remarks(stderr, loaded);
+        model_print_remarks(stderr, loaded);
         if (!seq_len && rope_needs_seq_len(&loaded->ropes[0].spec))
             fputs("note: This is for the trained length; --seq-len shows another.\n", stderr);
     } else {
         print_report(loaded, seq_len);
-        print_remarks(stdout, loaded);
+        model_print_remarks(stdout, loaded);
     }
     model_free(loaded);
     return true;

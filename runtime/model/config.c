@@ -53,9 +53,10 @@ static field nullable(const config *from, const char *key) {
 static int read_key_heads(const config *from, const config_layer *layer, int q_heads) {
     reader *in = from->in;
     field heads = nullable(from, "num_key_value_heads");
+    heads = field_or(heads, field_or(config_special(from, "n_head_kv"), config_special(from, "n_kv_heads")));
     reader_credit(in, "kv_heads", "as many as query heads");
-    if (config_reads(from, "multi_query")) {
-        const field shared = config_value(from, "multi_query");
+    const field shared = config_special(from, "multi_query");
+    if (shared.value) {
         if (!take_bool(in, config_value(from, "new_decoder_architecture"), NULL, false))
             return take_bool(in, shared, "kv_heads", true) ? 1 : q_heads;
         heads = field_in(from->text, "num_kv_heads");
@@ -248,8 +249,9 @@ static void find_family(config *from) {
     reader *in = from->in;
     const char *type = take_text(in, from->type, NULL, ""), *refusal = family_refusal(type);
     const family *known = family_find(type);
-    if (refusal)
-        reader_refuse_family(in, from->type, refusal);
+    /* Some models keep BERT's model_type and ship code that rotates. */
+    const char *positions = json_text(json_get(from->text.value, "position_embedding_type"));
+    if (refusal && !text_among(positions, "rotary rope")) reader_refuse_family(in, from->type, refusal);
     from->known = known != NULL;
     from->traits = known ? known->traits : PARTIAL;
     from->defaults = (field){known ? family_defaults(known) : NULL, "", true};

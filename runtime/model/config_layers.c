@@ -29,8 +29,7 @@ static const char *type_by_period(const config *from, int index) {
     const int length = take_int(from->in, *letters ? (field){0} : period, NULL, 1, INT32_MAX, 1);
     const bool full = *letters ? letters[index % strlen(letters)] == 'G'
                                : (index + !(from->traits & FULL_FIRST)) % length == 0;
-    if (full)
-        return "full_attention";
+    if (full || (index == 0 && (from->traits & FULL_AT_0))) return "full_attention";
     return from->traits & LINEAR_REST ? "linear_attention" : "sliding_attention";
 }
 
@@ -41,7 +40,7 @@ static const char *read_type(const config *from, int index, int count) {
     const field types =
         field_or(field_in(from->text, "layer_types"), config_special(from, "layers_block_type"));
     const field cycle = config_special(from, "block_types");
-    const field listed = json_length(cycle.value)
+    const field listed = json_length(cycle.value) && !types.value
                              ? field_at(cycle, index % json_length(cycle.value))
                              : take_layer_entry(in, types, index);
     if (listed.value) {
@@ -50,6 +49,9 @@ static const char *read_type(const config *from, int index, int count) {
             reader_refuse_value(in, listed, "one of " ROTATING_TYPES " " OTHER_TYPES);
         return type;
     }
+    const field slides = take_layer_entry(in, config_special(from, "hybrid_layer_pattern"), index);
+    if (slides.value)
+        return take_bool(in, slides, NULL, false) ? "sliding_attention" : "full_attention";
     const field attending = field_or(config_special(from, "attn_layer_indices"),
                                      config_special(from, "full_attn_idxs"));
     if (attending.value)

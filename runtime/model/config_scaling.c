@@ -36,6 +36,10 @@ static field block_named(const config *from, const char *key) {
     return block;
 }
 
+static field local_base(const config *from) {
+    return field_or(field_or(config_special(from, "rope_local_base_freq"), config_special(from, "local_rope_theta")), config_special(from, "swa_rope_theta"));
+}
+
 static field whole_block(const config *from) {
     if (config_reads(from, "fixed"))
         return (field){0};
@@ -47,7 +51,7 @@ static field whole_block(const config *from) {
 field config_find_block(const config *from, const config_layer *layer, model_rope *rope) {
     const field block = whole_block(from), newer = block_named(from, "rope_parameters");
     const bool keyed = is_keyed(block), two = from->traits & TWO_ROPES;
-    if (keyed || two || (!from->known && json_has(from->text.value, "rope_local_base_freq")))
+    if (keyed || two || local_base(from).value)
         snprintf(rope->name, sizeof rope->name, "%s", layer->type);
     if (keyed) {
         const field own = field_in(block, layer->type);
@@ -79,8 +83,7 @@ field config_find_block(const config *from, const config_layer *layer, model_rop
 static field top_level_base(const config *from, const config_layer *layer) {
     if (config_reads(from, "fixed"))
         return field_in(from->defaults, "rope_theta");
-    const field local = field_or(config_special(from, "rope_local_base_freq"),
-                                 config_special(from, "local_rope_theta"));
+    const field local = local_base(from);
     if (is_sliding(layer) && local.value)
         return local;
     const field usual = config_value(from, "rope_theta");
@@ -129,9 +132,13 @@ static void read_base(const config *from, const config_layer *layer, field block
                       "%s is %s, but rope_scaling hides it and the base would be %g; merge the "
                       "two blocks",
                       hidden.origin, json_compact(hidden.value), spec->base);
+    const field stated = field_in(from->text, "rope_theta");
+    if (own.value && own.is_default && stated.value && json_number(stated.value) != spec->base)
+        reader_refuse(in, "%s is %s, but transformers takes %s, which is %g; write out rope_parameters, or give --base",
+                      stated.origin, json_compact(stated.value), own.origin, spec->base);
     const double usual = json_number(json_get(from->defaults.value, "rope_theta"));
     if ((from->traits & TWO_ROPES) && is_sliding(layer) && spec->base != usual &&
-        base.value == json_get(from->text.value, "rope_theta"))
+        base.value == stated.value)
         reader_refuse(in,
                       "%s is %g, but transformers gives the sliding layers %g; key rope_parameters "
                       "by layer type, or give --base",

@@ -13,15 +13,16 @@ typedef enum {
 
     FULL_FIRST = 1 << 5,   /* a period of layers starts with full attention, rather than ends */
     FULL_LAST = 1 << 6,    /* the last layer has full attention, whatever the period */
-    LINEAR_REST = 1 << 7,  /* the other layers have linear attention, rather than sliding */
-    SLIDING_ONLY = 1 << 8, /* full attention does not rotate, if the model has a window */
-    TWO_ROPES = 1 << 9,    /* full and sliding attention each have a base */
-    SCALES_BOTH = 1 << 10, /* and rope_scaling reaches both, rather than full attention alone */
+    FULL_AT_0 = 1 << 7, /* and likewise the first */
+    LINEAR_REST = 1 << 8,  /* the other layers have linear attention, rather than sliding */
+    SLIDING_ONLY = 1 << 9, /* full attention does not rotate, if the model has a window */
+    TWO_ROPES = 1 << 10,    /* full and sliding attention each have a base */
+    SCALES_BOTH = 1 << 11, /* and rope_scaling reaches both, rather than full attention alone */
 
-    YARN_IS_LONGROPE = 1 << 11,
-    ALPHA_IS_NTK = 1 << 12,  /* type dynamic with an alpha is static */
-    NULL_BASE_OFF = 1 << 13, /* a null rope_theta turns the rotation off */
-    BAICHUAN = 1 << 14,      /* the size decides between RoPE and ALiBi */
+    YARN_IS_LONGROPE = 1 << 12,
+    ALPHA_IS_NTK = 1 << 13,  /* type dynamic with an alpha is static */
+    NULL_BASE_OFF = 1 << 14, /* a null rope_theta turns the rotation off */
+    BAICHUAN = 1 << 15,      /* the size decides between RoPE and ALiBi */
 } family_trait;
 
 typedef struct {

@@ -112,3 +112,10 @@ void model_free(model *loaded) {
     json_free(loaded->notes);
     free(loaded);
 }
+
+void model_print_remarks(FILE *out, const model *loaded) {
+    for (int i = 0; i < json_length(loaded->unused); i++)
+        fprintf(out, "unused key: %s\n", json_text(json_at(loaded->unused, i)));
+    for (int i = 0; i < json_length(loaded->notes); i++)
+        fprintf(out, "note: %s\n", json_text(json_at(loaded->notes, i)));
+}

@@ -49,6 +49,9 @@ void model_print_presets(FILE *out);
 model *model_load(const char *source, const options *flags, failure *why);
 void model_free(model *loaded);
 
+/* One line for each unused key and each note; usually nothing. */
+void model_print_remarks(FILE *out, const model *loaded);
+
 /* For result.json: {"name", "layers": [a rope's index or -1 for each layer], "specs": [...]}. Each
  * spec holds the rope_spec fields that are set, under their C names, with enums as words. */
 json *model_record(const model *loaded);

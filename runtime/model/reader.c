@@ -79,9 +79,10 @@ void reader_note(reader *in, const char *sentence) {
 }
 
 void reader_credit(reader *in, const char *name, const char *origin) {
-    char shown[2 * sizeof(field){0}.origin];
-    text_copy_valid(shown, sizeof shown, origin);
+    char *shown = text_format("%s", origin);
+    text_flatten(shown);
     json_set(in->sources, name, json_new_text(shown));
+    free(shown);
 }
 
 static bool bears_on_rope(const char *key) {

@@ -19,8 +19,7 @@ static double frequency(rope_spec spec, int pair) {
 
 static rope_spec yarn(double factor) {
     return (rope_spec){
-        .head_dim = 64,
-        .base = 150000,
+        .head_dim = 64, .rotary_dim = 64, .base = 150000,
         .scaling = {.type = ROPE_SCALING_YARN, .original_max_position = 4096, .factor = factor}};
 }
 
@@ -89,17 +88,18 @@ static void the_stated_length_alone_decides(void **state) {
         rope_scheme type;
         int seq_len;
         double slowed;
-    } cases[] = {{ROPE_SCALING_DYNAMIC, 16, 1},         {ROPE_SCALING_DYNAMIC, 8192, 7},
-                 {ROPE_SCALING_DYNAMIC, 16, 1},         {ROPE_SCALING_QWEN_DYNAMIC, 2048, 1},
-                 {ROPE_SCALING_QWEN_DYNAMIC, 2049, 3},  {ROPE_SCALING_QWEN_DYNAMIC, 4096, 3},
-                 {ROPE_SCALING_QWEN_DYNAMIC, 4097, 7},  {ROPE_SCALING_LONGROPE, 2048, 1},
+    } cases[] = {{ROPE_SCALING_DYNAMIC, 16, 1},        {ROPE_SCALING_DYNAMIC, 8192, 7},
+                 {ROPE_SCALING_DYNAMIC, 16, 1},        {ROPE_SCALING_QWEN_DYNAMIC, 2048, 1},
+                 {ROPE_SCALING_QWEN_DYNAMIC, 2049, 3}, {ROPE_SCALING_QWEN_DYNAMIC, 4096, 3},
+                 {ROPE_SCALING_QWEN_DYNAMIC, 4097, 7}, {ROPE_SCALING_LONGROPE, 2048, 1},
                  {ROPE_SCALING_LONGROPE, 2049, 5}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const rope_spec spec = {
             .head_dim = 4,
             .max_position = 2048,
             .seq_len = cases[i].seq_len,
-            .scaling = {.type = cases[i].type, .factor = 2, .short_factor = ones, .long_factor = fives}};
+            .scaling = {
+                .type = cases[i].type, .factor = 2, .short_factor = ones, .long_factor = fives}};
         const double gain = cases[i].type == ROPE_SCALING_LONGROPE ? sqrt(12.0 / 11) : 1;
         assert_near(frequency(spec, 1), 0.01 / cases[i].slowed, 1e-16);
         assert_near(rope_gain(&spec), gain, 1e-15);
