@@ -235,6 +235,7 @@ def test_alibi_models_report_slopes(config, keys, heads, first):
         ({"rope_scaling": {"factor": 2}}, "rope_scaling.rope_type is missing"),
         ({"rope_scaling": {"type": "yarn"}}, "rope_scaling.factor is missing"),
         ({"rope_scaling": {**LINEAR, "factor": 0}}, "rope_scaling.factor is 0"),
+        ({"rope_scaling": dict.fromkeys(range(300))}, "a few keys"),
         ({"rope_scaling": "linear"}, "rope_scaling is .linear"),
         ({"rope_scaling": YARN, "rope_parameters": {"rope_theta": 5e5}}, "rope_scaling hides it"),
         ({"rope_scaling": LINEAR, "partial_rotary_factor": 0.5}, "partial_rotary_factor is 0.5"),
@@ -310,5 +311,7 @@ def test_every_family_gives_a_rotation_or_names_the_key_it_lacks(config):
     assert len(types) == len(set(types)) > 150
     for name in types:
         done = inspect(config({"model_type": name}))
-        lacks = re.search("is missing|is not|none of its layers|must add up|must be even", done.stderr)
+        lacks = re.search(
+            "is missing|is not|none of its layers|must add up|must be even", done.stderr
+        )
         assert done.returncode == (2 if lacks else 0), done.stderr

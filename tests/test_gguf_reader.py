@@ -54,11 +54,10 @@ def model(tmp_path):
 
 
 def assert_same_rotation(found, wanted):
-    for got, want in zip(found, wanted):
+    for got, want in zip(found, wanted, strict=True):
         assert picked(got, "head_dim rotary_offset") == picked(want, "head_dim rotary_offset")
         assert got["inv_freq"] == pytest.approx(want["inv_freq"], rel=1e-6, abs=0)
         assert got["attention_factor"] == pytest.approx(want["attention_factor"], rel=1e-6)
-    assert len(found) == len(wanted)
 
 
 def test_the_layout_follows_the_architecture(model):
@@ -89,7 +88,11 @@ def test_longrope_factors_are_tensors(model):
     path = model("phi3", keys, {"rope_factors_long": [4] * 64, "rope_factors_short": [2] * 64})
     for length, name, first in [(4096, "short", 0.5), (4097, "long", 0.25)]:
         found = rope(path, "--seq-len", length)
-        assert (*picked(found, "name attention_factor"), found["inv_freq"][0]) == (name, 1.25, first)
+        assert (*picked(found, "name attention_factor"), found["inv_freq"][0]) == (
+            name,
+            1.25,
+            first,
+        )
     assert "rope_factors_short" in refusal(model("phi3", keys, {"rope_factors_long": [4] * 64}))
 
 
@@ -139,7 +142,11 @@ def test_yarn_gains(model):
                 "rope.scaling.factor": 8.0,
             },
         ),
-        ("qwen2-vl-2b", "qwen2vl", {"rope.freq_base": 1e6, "rope.dimension_sections": [16, 24, 24]}),
+        (
+            "qwen2-vl-2b",
+            "qwen2vl",
+            {"rope.freq_base": 1e6, "rope.dimension_sections": [16, 24, 24]},
+        ),
         ("chatglm3-6b", "chatglm", {"rope.dimension_count": 64}),
     ],
 )
@@ -275,6 +282,7 @@ def array(kind, count):
         (header(0, tensors=2**60), None, "cut short"),
         (array(Type.UINT64, 2**61), None, "cut short"),
         (array(Type.STRING, 2**27), 2**31, "limit of 128 MiB"),
+        (header(0, tensors=2**25), 2**31, "limit of 128 MiB at the list of tensors"),
         (header(10**6), 2**31, "limit of 65536"),
         (array(99, 1), None, "value type 99"),
         (header(0, version=1), None, "version 1"),

@@ -53,7 +53,8 @@ static field nullable(const config *from, const char *key) {
 static int read_key_heads(const config *from, const config_layer *layer, int q_heads) {
     reader *in = from->in;
     field heads = nullable(from, "num_key_value_heads");
-    heads = field_or(heads, field_or(config_special(from, "n_head_kv"), config_special(from, "n_kv_heads")));
+    heads = field_or(
+        heads, field_or(config_special(from, "n_head_kv"), config_special(from, "n_kv_heads")));
     reader_credit(in, "kv_heads", "as many as query heads");
     const field shared = config_special(from, "multi_query");
     if (shared.value) {
@@ -251,7 +252,8 @@ static void find_family(config *from) {
     const family *known = family_find(type);
     /* Some models keep BERT's model_type and ship code that rotates. */
     const char *positions = json_text(json_get(from->text.value, "position_embedding_type"));
-    if (refusal && !text_among(positions, "rotary rope")) reader_refuse_family(in, from->type, refusal);
+    if (refusal && !text_among(positions, "rotary rope"))
+        reader_refuse_family(in, from->type, refusal);
     from->known = known != NULL;
     from->traits = known ? known->traits : PARTIAL;
     from->defaults = (field){known ? family_defaults(known) : NULL, "", true};

@@ -29,7 +29,8 @@ static const char *type_by_period(const config *from, int index) {
     const int length = take_int(from->in, *letters ? (field){0} : period, NULL, 1, INT32_MAX, 1);
     const bool full = *letters ? letters[index % strlen(letters)] == 'G'
                                : (index + !(from->traits & FULL_FIRST)) % length == 0;
-    if (full || (index == 0 && (from->traits & FULL_AT_0))) return "full_attention";
+    if (full || (index == 0 && (from->traits & FULL_AT_0)))
+        return "full_attention";
     return from->traits & LINEAR_REST ? "linear_attention" : "sliding_attention";
 }
 

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#define MAX_BLOCK_KEYS 256
 #define TRAINED_LENGTH "original_max_position_embeddings"
 #define TYPES "default linear dynamic yarn longrope llama3 proportional"
 
@@ -30,6 +31,8 @@ static field block_named(const config *from, const char *key) {
     if (block.value && json_kind_of(block.value) != JSON_MAP)
         reader_refuse_value(from->in, block, "an object or null");
     json *keys = json_keys(block.value);
+    if (json_length(keys) > MAX_BLOCK_KEYS) /* each layer looks through them */
+        reader_refuse_value(from->in, block, "an object with a few keys");
     if (!json_length(keys))
         block.value = NULL;
     json_free(keys);
@@ -37,7 +40,9 @@ static field block_named(const config *from, const char *key) {
 }
 
 static field local_base(const config *from) {
-    return field_or(field_or(config_special(from, "rope_local_base_freq"), config_special(from, "local_rope_theta")), config_special(from, "swa_rope_theta"));
+    return field_or(field_or(config_special(from, "rope_local_base_freq"),
+                             config_special(from, "local_rope_theta")),
+                    config_special(from, "swa_rope_theta"));
 }
 
 static field whole_block(const config *from) {
@@ -57,7 +62,7 @@ field config_find_block(const config *from, const config_layer *layer, model_rop
         const field own = field_in(block, layer->type);
         if (json_kind_of(own.value) != JSON_MAP && (own.value || !two))
             reader_refuse_value(from->in, own, "an object, since layers of that type exist");
-        if (strcmp(json_compact(field_in(own, "truncate").value), "false") == 0)
+        if (!take_bool(from->in, field_in(own, "truncate"), NULL, true))
             reader_refuse(from->in,
                           "%s.truncate is false, which transformers ignores there; remove it, and "
                           "give --no-truncate if your engine obeys it",
@@ -134,7 +139,9 @@ static void read_base(const config *from, const config_layer *layer, field block
                       hidden.origin, json_compact(hidden.value), spec->base);
     const field stated = field_in(from->text, "rope_theta");
     if (own.value && own.is_default && stated.value && json_number(stated.value) != spec->base)
-        reader_refuse(in, "%s is %s, but transformers takes %s, which is %g; write out rope_parameters, or give --base",
+        reader_refuse(in,
+                      "%s is %s, but transformers takes %s, which is %g; write out "
+                      "rope_parameters, or give --base",
                       stated.origin, json_compact(stated.value), own.origin, spec->base);
     const double usual = json_number(json_get(from->defaults.value, "rope_theta"));
     if ((from->traits & TWO_ROPES) && is_sliding(layer) && spec->base != usual &&

@@ -25,7 +25,8 @@ const family families[] = {
     {"apertus",
      {4096, 32, 0, 0, 32, 65536, 12000000},
      HALF,
-     BLOCK("'rope_theta': 12e6, " "'rope_type': 'llama3', 'factor': 8, 'low_freq_factor': 1, "
+     BLOCK("'rope_theta': 12e6, "
+           "'rope_type': 'llama3', 'factor': 8, 'low_freq_factor': 1, "
            "'high_freq_factor': 4, " TRAINED(8192))},
     {"arcee", {2560, 32, 0, 0, 32, 4096, 1e4}, HALF, ""},
     {"aria_text", {4096, 32, 0, 0, 32, 2048, 1e4}, HALF, ""},
@@ -67,7 +68,8 @@ const family families[] = {
     {"cwm",
      {6144, 48, 8, 128, 64, 131072, 1e6},
      HALF,
-     BLOCK("'rope_theta': 1e6, " "'rope_type': 'llama3', 'factor': 16, 'low_freq_factor': 1, "
+     BLOCK("'rope_theta': 1e6, "
+           "'rope_type': 'llama3', 'factor': 16, 'low_freq_factor': 1, "
            "'high_freq_factor': 4, " TRAINED(8192))},
     {"dbrx", {2048, 16, 0, 0, 24, 2048, 1e4}, HALF, "'attn_config': {'kv_n_heads': 1}"},
     {"deepseek_ocr2_encoder", {4096, 32, 32, 0, 32, 32768, 1e4}, HALF, ""},
@@ -184,7 +186,8 @@ const family families[] = {
     {"higgs_audio_v2",
      {3072, 24, 8, 128, 28, 2048, 1e4},
      HALF,
-     BLOCK("'rope_theta': 5e5, " "'rope_type': 'llama3', 'factor': 32, 'low_freq_factor': 0.125, "
+     BLOCK("'rope_theta': 5e5, "
+           "'rope_type': 'llama3', 'factor': 32, 'low_freq_factor': 0.125, "
            "'high_freq_factor': 0.5, " TRAINED(1024))},
     {"hrm_text", {1536, 12, 0, 128, 0, 2048, 1e4}, HALF, ""},
     {"hunyuan_v1_dense", {4096, 32, 0, 0, 32, 2048, 1e4}, HALF | ALPHA_IS_NTK, ""},
@@ -197,7 +200,14 @@ const family families[] = {
     {"jetmoe", {2048, 32, 16, 0, 12, 4096, 1e4}, HALF, "'kv_channels': 128"},
     {"jina_embeddings_v3", {1024, 16, 0, 0, 24, 8194, 2e4}, HALF, ""},
     {"kyutai_speech_to_text", {2048, 32, 0, 0, 48, 750, 1e4}, HALF, ""},
-    {"laguna", {2048, 48, 8, 128, 40, 131072, 1e4}, HALF | PARTIAL, BLOCK("'full_attention': {'rope_theta': 5e5, 'partial_rotary_factor': 0.5}, " "'sliding_attention': {'rope_theta': 1e4, 'partial_rotary_factor': 1}") ", 'num_attention_heads_per_layer': null"},
+    {"laguna",
+     {2048, 48, 8, 128, 40, 131072, 1e4},
+     HALF | PARTIAL,
+     BLOCK("'full_attention': {'rope_theta': 5e5, 'partial_rotary_factor': 0.5}, "
+           "'sliding_attention': {'rope_theta': 1e4, 'partial_rotary_factor': 1}") ", "
+                                                                                   "'num_attention_"
+                                                                                   "heads_per_"
+                                                                                   "layer': null"},
     {"lasr_encoder", {512, 8, 0, 0, 17, 10000, 1e4}, HALF, ""},
     {"lfm2", {2560, 32, 8, 0, 32, 128000, 1e6}, HALF, "'full_attn_idxs': null"},
     {"lfm2_moe", {2048, 32, 8, 0, 32, 128000, 1e6}, HALF, "'full_attn_idxs': null"},
@@ -207,9 +217,18 @@ const family families[] = {
      INTERLEAVED,
      "'no_rope_layer_interval': 4"},
     {"longcat_flash", {6144, 64, 0, 0, 28, 131072, 1e7}, DEINTERLEAVES, MLA(128, 64)},
-    {"mellum", {2304, 32, 4, 128, 28, 131072, 1e4}, HALF | PARTIAL, BLOCK("'full_attention': {'rope_theta': 5e5}, 'sliding_attention': {'rope_theta': 1e4}")},
+    {"mellum",
+     {2304, 32, 4, 128, 28, 131072, 1e4},
+     HALF | PARTIAL,
+     BLOCK("'full_attention': {'rope_theta': 5e5}, 'sliding_attention': {'rope_theta': 1e4}")},
     {"mimi", {512, 8, 8, 0, 8, 8000, 1e4}, HALF, ""},
-    {"mimo_v2_flash", {4096, 64, 4, 192, 48, 131072, 5e6}, HALF | PARTIAL | FULL_AT_0, BLOCK("'full_attention': {}, 'sliding_attention': {}") ", 'partial_rotary_factor': 0.334, 'swa_rope_theta': 1e4, 'sliding_key_multiple': 2, 'period': 6, 'hybrid_layer_pattern': null"},
+    {"mimo_v2_flash",
+     {4096, 64, 4, 192, 48, 131072, 5e6},
+     HALF | PARTIAL | FULL_AT_0,
+     BLOCK("'full_attention': {}, 'sliding_attention': {}") ", 'partial_rotary_factor': 0.334, "
+                                                            "'swa_rope_theta': 1e4, "
+                                                            "'sliding_key_multiple': 2, 'period': "
+                                                            "6, 'hybrid_layer_pattern': null"},
     {"minicpm3", {2560, 40, 40, 0, 62, 32768, 1e4}, HALF, MLA(64, 32)},
     {"minimax",
      {4096, 32, 8, 0, 32, 131072, 1e6},
@@ -227,8 +246,9 @@ const family families[] = {
     {"mistral4",
      {4096, 32, 32, 0, 36, 1048576, 1e4},
      DEINTERLEAVES,
-     BLOCK("'rope_theta': 1e4, " "'rope_type': 'yarn', 'factor': 128, 'mscale': 1, 'mscale_all_dim': 1, " TRAINED(
-         8192)) ", " MLA(64, 64) ", 'rope_interleave': true"},
+     BLOCK("'rope_theta': 1e4, "
+           "'rope_type': 'yarn', 'factor': 128, 'mscale': 1, 'mscale_all_dim': 1, " TRAINED(
+               8192)) ", " MLA(64, 64) ", 'rope_interleave': true"},
     {"mixtral", {4096, 32, 8, 0, 32, 131072, 1e6}, HALF, ""},
     {"mllama_text_model mllama",
      {4096, 32, 8, 0, 40, 131072, 5e5},
@@ -364,7 +384,13 @@ const family families[] = {
      HALF,
      "'attention_head_dim': 160, 'layers_block_type': null, 'needs': {'use_mem_rope': true}, "
      "'refuses': ['use_long_context']"},
-    {"zaya", {2048, 8, 2, 128, 40, 131072, 1e4}, HALF | PARTIAL, BLOCK("'hybrid': {'rope_theta': 5e6, 'partial_rotary_factor': 0.5}, " "'hybrid_sliding': {'rope_theta': 1e4, 'partial_rotary_factor': 0.5}") ", 'block_types': ['hybrid']"},
+    {"zaya",
+     {2048, 8, 2, 128, 40, 131072, 1e4},
+     HALF | PARTIAL,
+     BLOCK(
+         "'hybrid': {'rope_theta': 5e6, 'partial_rotary_factor': 0.5}, "
+         "'hybrid_sliding': {'rope_theta': 1e4, 'partial_rotary_factor': 0.5}") ", 'block_types': "
+                                                                                "['hybrid']"},
 
     /* Models that ship their own code. */
     {"baichuan",
@@ -377,7 +403,10 @@ const family families[] = {
      "'fixed': true, 'kv_channels': 128, 'partial_rotary_factor': 0.5, 'rope_ratio': 1, "
      "'seq_length': 2048, 'multi_query_group_num': 1, 'refuses': ['position_encoding_2d', "
      "'inner_hidden_size']"},
-    {"deepseek exaone internlm2 internlm3 mimo minicpm orion xverse", {0, 0, 0, 0, 0, 0, 1e4}, HALF, ""},
+    {"deepseek exaone internlm2 internlm3 mimo minicpm orion xverse",
+     {0, 0, 0, 0, 0, 0, 1e4},
+     HALF,
+     ""},
     {"internlm", {4096, 32, 0, 0, 32, 2048, 1e4}, HALF, "'fixed': true, 'refuses': ['rotary']"},
     {"qwen",
      {4096, 32, 0, 0, 32, 8192, 1e4},

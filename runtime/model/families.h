@@ -13,10 +13,10 @@ typedef enum {
 
     FULL_FIRST = 1 << 5,   /* a period of layers starts with full attention, rather than ends */
     FULL_LAST = 1 << 6,    /* the last layer has full attention, whatever the period */
-    FULL_AT_0 = 1 << 7, /* and likewise the first */
+    FULL_AT_0 = 1 << 7,    /* and likewise the first */
     LINEAR_REST = 1 << 8,  /* the other layers have linear attention, rather than sliding */
     SLIDING_ONLY = 1 << 9, /* full attention does not rotate, if the model has a window */
-    TWO_ROPES = 1 << 10,    /* full and sliding attention each have a base */
+    TWO_ROPES = 1 << 10,   /* full and sliding attention each have a base */
     SCALES_BOTH = 1 << 11, /* and rope_scaling reaches both, rather than full attention alone */
 
     YARN_IS_LONGROPE = 1 << 12,

@@ -233,7 +233,7 @@ static bool read_layer(const gguf *from, int layer, model_rope *rope) {
     const bool two = (from->traits & ARCH_TWO_ROPES) && has_period(from);
     const bool slides = two && is_ordinary(from, layer);
     if (two)
-        strcpy(rope->name, slides ? "sliding_attention" : "full_attention");
+        snprintf(rope->name, sizeof rope->name, slides ? "sliding_attention" : "full_attention");
     if (!rotates(from, layer) || !read_heads(from, layer, slides, &rope->spec))
         return false;
     rope->spec.alibi_max_bias = read_alibi(from);

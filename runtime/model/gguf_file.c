@@ -12,6 +12,7 @@
 
 enum { U8, I8, U16, I16, U32, I32, F32, BOOL, STRING, ARRAY, U64, I64, F64, VALUE_TYPES };
 enum { MAX_TEXT = 256, MAX_NESTING = 4, MAX_DIMENSIONS = 4, MAX_ROPE_TENSORS = 3, TENSOR_F32 = 0 };
+enum { MIN_KEY_BYTES = 13, MIN_TENSOR_BYTES = 24 };
 
 /* The least that a value of each type takes up. */
 static const uint8_t value_bytes[VALUE_TYPES] = {1, 1, 2, 2, 4, 4, 4, 1, 8, 12, 8, 8, 8};
@@ -166,7 +167,7 @@ static json *read_value(stream *s) {
 }
 
 static void read_keys(stream *s, uint64_t count, json *into) {
-    if (count > GGUF_MAX_KEYS && has_room(s, count, 13))
+    if (count > GGUF_MAX_KEYS && has_room(s, count, MIN_KEY_BYTES))
         reader_refuse(s->in, "has %" PRIu64 " keys, past the limit of %d; is it a model?", count,
                       GGUF_MAX_KEYS);
     for (uint64_t i = 0; i < count && !s->in->failed; i++) {
@@ -182,9 +183,7 @@ static void read_keys(stream *s, uint64_t count, json *into) {
 
 static tensor read_tensor_entry(stream *s) {
     tensor entry = {.elements = 1};
-    strcpy(s->place, "the list of tensors");
     read_text(s, entry.name);
-    memcpy(s->place, entry.name, sizeof entry.name);
     const uint64_t dimensions = read_unsigned(s, 4);
     if (dimensions > MAX_DIMENSIONS)
         refuse_damaged(s, "dimension count", dimensions);
@@ -222,6 +221,8 @@ static void read_rope_tensor(stream *s, const tensor *entry, uint64_t data) {
 static void read_tensors(stream *s, uint64_t count, int alignment) {
     tensor wanted[MAX_ROPE_TENSORS + 1], last = {0}; /* one more, so that a repeat is seen */
     int found = 0;
+    strcpy(s->place, "the list of tensors");
+    has_room(s, count, MIN_TENSOR_BYTES);
     for (uint64_t i = 0; i < count && !s->in->failed; i++) {
         const tensor entry = read_tensor_entry(s);
         if (tensor_end(&entry) > tensor_end(&last))

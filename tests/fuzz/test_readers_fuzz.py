@@ -10,9 +10,10 @@ from pathlib import Path
 import gguf
 import numpy as np
 import pytest
+from tools import lacking
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("ROPETUNE", ROOT / "build" / "ropetune")).parent
+BUILD = Path(os.environ.get("ROPETUNE_BUILD", ROOT / "build"))
 SOURCES = [*ROOT.glob("runtime/model/*.c"), *ROOT.glob("runtime/base/*.c")]
 SANITIZE = ["-fsanitize=fuzzer,address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 SECONDS = os.environ.get("FUZZ_SECONDS")
@@ -25,13 +26,14 @@ def compiler_with_libfuzzer(folder):
         command = [name, *SANITIZE, probe, "-o", folder / "probe"]
         if subprocess.run(command, capture_output=True, check=False).returncode == 0:
             return name
-    pytest.skip("fuzzing needs clang with its libFuzzer runtime")
+    return lacking("fuzzing needs clang with its libFuzzer runtime")
 
 
 @pytest.fixture(scope="module")
 def fuzzer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
-    cache = dict(re.findall(r"^JSON_C_(\w+):INTERNAL=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+    settings = (BUILD / "CMakeCache.txt").read_text()
+    cache = dict(re.findall(r"^JSON_C_(\w+):INTERNAL=(.*)", settings, re.MULTILINE))
     json_c = [*f"{cache['CFLAGS']};{cache['LDFLAGS']}".split(";"), f"-Wl,-rpath,{cache['LIBDIR']}"]
     command = [compiler_with_libfuzzer(folder), "-g", "-O1", "-D_GNU_SOURCE", *SANITIZE]
     command += ["-Iruntime", "-Itemplates", "tests/fuzz/readers.c", *SOURCES, *filter(None, json_c)]

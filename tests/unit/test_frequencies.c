@@ -11,7 +11,7 @@
 #define assert_near(value, wanted, tolerance) assert_true(fabs((value) - (wanted)) <= (tolerance))
 
 static double frequency(rope_spec spec, int pair) {
-    double all[ROPE_MAX_PAIRS];
+    double all[ROPE_MAX_PAIRS] = {0};
     assert_null(rope_spec_fault(&spec));
     rope_frequencies(&spec, all);
     return all[pair];
@@ -19,7 +19,9 @@ static double frequency(rope_spec spec, int pair) {
 
 static rope_spec yarn(double factor) {
     return (rope_spec){
-        .head_dim = 64, .rotary_dim = 64, .base = 150000,
+        .head_dim = 64,
+        .rotary_dim = 64,
+        .base = 150000,
         .scaling = {.type = ROPE_SCALING_YARN, .original_max_position = 4096, .factor = factor}};
 }
 
