@@ -277,6 +277,11 @@ def test_bad_input_names_the_file_and_the_field(config, keys, named):
     assert re.search(f"{re.escape(str(path))}: .*{named}", refusal(path))
 
 
+def test_a_model_always_has_a_name(config):
+    assert report(config(_name_or_path="./")).startswith("llama\n")
+    assert report(config(model_type="\n"), "--layout", "half").startswith("model\n")
+
+
 def test_the_way_a_file_was_saved_changes_nothing(config, tmp_path):
     clean = parsed(config())
     keys = {**LLAMA, "_name_or_path": "/home/zoë/通义\n千问", "time_step_limit": [0, math.inf]}

@@ -309,6 +309,7 @@ def test_damaged_containers(tmp_path, contents, size, named):
         ("llama", {"rope.dimension_count": 7}, "7 (llama.rope.dimension_count)"),
         ("llama", {"rope.freq_base": math.nan}, 'freq_base is "not finite"'),
         ("llama", {"rope.scaling.type": "warp"}, 'rope.scaling.type is "warp"'),
+        ("gemma4", {}, "rope_freqs.weight is missing"),
         ("qwen2vl", {}, "dimension_sections is missing"),
         ("granitehybrid", {"rope.scaling.finetuned": False}, "no rotation"),
         ("gpt2", {}, "no rotation"),

@@ -29,7 +29,8 @@ static const architecture architectures[] = {
 
     {"gemma3", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW, 6, NULL},
     {"gemma3n", ARCH_HALF | ARCH_TWO_ROPES, 5, NULL},
-    {"gemma4 gemma-embedding mimo2", ARCH_HALF | ARCH_TWO_ROPES, 6, NULL},
+    {"gemma4", ARCH_HALF | ARCH_TWO_ROPES | ARCH_NEEDS_DIVISORS, 6, NULL},
+    {"gemma-embedding mimo2", ARCH_HALF | ARCH_TWO_ROPES, 6, NULL},
     {"plamo3", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW, 8, NULL},
     {"modern-bert", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW | ARCH_PERIOD_FIRST, 3, NULL},
     {"olmo2", ARCH_HALF | ARCH_TWO_ROPES | ARCH_SAME_BASE | ARCH_IF_WINDOW, 4, NULL},

@@ -172,6 +172,8 @@ static void read_longrope(const gguf *from, model_rope *rope) {
 static void read_divisors(const gguf *from, model_rope *rope) {
     const field tensor = field_in(from->all, GGUF_DIVISORS);
     pair_list *divisors = &rope->divisors;
+    if (from->traits & ARCH_NEEDS_DIVISORS)
+        reader_required(from->in, tensor);
     take_list(from->in, tensor, "divisors", divisors);
     int turning = 0, resting = 0;
     while (turning < divisors->count && divisors->values[turning] == 1)

@@ -53,10 +53,13 @@ void reader_name_model(reader *in, const char *name, const char *fallback) {
     for (const char *each = name; *each; each++)
         if (*each == '/' || *each == '\\')
             name = each + 1;
+    const char *const choices[] = {name, fallback, "model"};
     char *shown = in->into->name;
-    text_copy_valid(shown, sizeof in->into->name, name);
-    if (!shown[strspn(shown, ". ")])
-        text_copy_valid(shown, sizeof in->into->name, *fallback ? fallback : "model");
+    for (int i = 0; i < COUNT_OF(choices); i++) {
+        text_copy_valid(shown, sizeof in->into->name, choices[i]);
+        if (shown[strspn(shown, ". ")])
+            break;
+    }
 }
 
 void reader_need_layout(reader *in, field family) {

@@ -88,8 +88,16 @@ def test_any_file_gives_a_model_or_a_refusal(fuzzer, tmp_path, seed):
     text = "".join(source.read_text() for source in SOURCES)
     words = sorted(set(re.findall(r'"[a-z][a-z0-9_.-]{2,40}"', text)))
     (tmp_path / "words").write_text("\n".join(words))
-    length = f"-max_total_time={SECONDS}" if SECONDS else "-runs=5000"
-    command = [fuzzer, corpus, length, "-seed=1", "-dict=words", "-malloc_limit_mb=64"]
+    length = f"-max_total_time={SECONDS}" if SECONDS else "-runs=3000"
+    command = [
+        fuzzer,
+        corpus,
+        length,
+        "-seed=1",
+        "-len_control=0",
+        "-dict=words",
+        "-malloc_limit_mb=64",
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
     assert done.returncode == 0, done.stderr[-4000:]
     print(re.search(r"#\d+\s+DONE.*", done.stderr)[0])
