@@ -10,6 +10,7 @@
 #define ROPE_MAX_PAIRS (ROPE_MAX_ROTARY_DIM / 2)
 #define ROPE_MAX_AXES 4
 #define ROPE_MAX_ALIBI_HEADS 512
+#define ROPE_SINCOS_ERROR 1.1e-7 /* of a cosine or sine, given the angle */
 
 typedef enum rope_status {
     ROPE_OK,
@@ -128,3 +129,6 @@ typedef struct rope_args {
     const rope_table *table; /* take cosine and sine, gain included, from here */
     int keys;                /* ALiBi: each row of q holds the scores of keys 0 to keys - 1 */
 } rope_args;
+
+/* The caller's to keep. Read-only after rope_init, so threads can share it. */
+typedef struct rope_plan rope_plan;

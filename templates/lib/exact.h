@@ -6,7 +6,7 @@
 
 /* Hides a value's origin from the optimiser, so that no flag can fuse or regroup operations. */
 #if defined(__GNUC__) && defined(__x86_64__)
-#define ROPE_KEEP(type, x) __asm__("" : "+x"(x))
+#define ROPE_KEEP(type, x) __asm__("" : "+v"(x))
 #elif defined(__GNUC__) && defined(__aarch64__)
 #define ROPE_KEEP(type, x) __asm__("" : "+w"(x))
 #else

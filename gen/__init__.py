@@ -1,0 +1,1 @@
+"""Turns JSON into text: candidate kernels and the tuned header."""

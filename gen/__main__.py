@@ -1,0 +1,31 @@
+"""python -m gen COMMAND REQUEST OUTPUT: reads one JSON request and writes OUTPUT.
+
+targets, candidates   a manifest, and beside it the C files that it names
+header                the tuned header, from {"result", "prefix"}
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gen import batches, header
+
+COMMANDS: dict[str, Callable[[Any, Path], str]] = {
+    "targets": lambda request, folder: json.dumps(batches.write_targets(request, folder)),
+    "candidates": lambda request, folder: json.dumps(batches.write_candidates(request, folder)),
+    "header": lambda request, _: header.header(request["result"], request["prefix"]),
+}
+
+
+def main(command: str, request: str, output: str) -> None:
+    try:
+        text = COMMANDS[command](json.loads(Path(request).read_bytes()), Path(output).parent)
+        Path(output).write_text(text, "utf-8")
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,63 @@
+"""Renders kernels into files to compile, and says in a manifest where each one is."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gen import space
+from gen.render import Sources, render, templates_digest
+from gen.space import Candidate, Kernel, Problem
+from gen.targets import BY_NAME, TARGETS, Target
+from gen.tiles import tiles
+
+Record = dict[str, Any]
+
+
+def _batch(folder: Path, name: str, target: Target, kernels: Sequence[Kernel], base: bool) -> Record:
+    path = folder / f"{name}.c"
+    text = render("batch.c.j2", sources=Sources(), target=target, kernels=kernels, with_target=base)
+    path.write_text(text, "utf-8")
+    return {"file": path.name, "target": target.name, "kernels": len(kernels)}
+
+
+def write_targets(request: Mapping[str, Any], folder: Path) -> Record:
+    """One batch for each target of request["arch"], with its entry points and general kernels."""
+    targets = [target for target in TARGETS if target.arch in (None, request["arch"])]
+    return {
+        "templates": templates_digest(),
+        "batches": [
+            _batch(folder, target.name, target, space.general_kernels(target), base=True)
+            for target in targets
+        ],
+    }
+
+
+def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -> Record:
+    return {
+        "name": candidate.name,
+        "problem": problem,
+        "batch": batch,  # None: the target's own
+        "kernel": kernel,
+        "steps": sum(len(tile.steps) for tile in tiles(candidate.kernel)),
+        "axes": candidate.axes,
+    }
+
+
+def write_candidates(request: Mapping[str, Any], folder: Path) -> Record:
+    """A batch for each problem and target, so that other requests find it in the cache."""
+    batches: list[Record] = []
+    entries: list[Record] = []
+    for index, record in enumerate(request["problems"]):
+        problem = Problem.read(record)
+        for target in (BY_NAME[name] for name in request["targets"]):
+            found = list(space.candidates(problem, target))
+            general = space.general_kernel_for(problem, target)
+            if general:
+                place = space.general_kernels(target).index(general)
+                entries.append(_entry(Candidate(general), index, None, place))
+                found = [each for each in found if each.kernel != general]
+            kernels = list(dict.fromkeys(candidate.kernel for candidate in found))
+            if kernels:
+                entries += [_entry(c, index, len(batches), kernels.index(c.kernel)) for c in found]
+                batches.append(_batch(folder, f"{index}-{target.name}", target, kernels, False))
+    return {"batches": batches, "candidates": entries}

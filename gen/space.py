@@ -1,0 +1,188 @@
+"""The search space: problems, the axes of a schedule, their names, and what is left out.
+
+A kernel is a C function, named rope_[OP_]DTYPE_LAYOUT_WIDTH_TARGET[_FORM]_ORDER[_pfBYTES]. A
+candidate is a kernel with the two axes that rope_apply reads at run time: _TRIG_bBLOCK.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from gen.targets import BY_NAME, Target
+
+OPS = ("rotate", "copy", "shift", "prologue", "alibi")
+DTYPES = ("f32", "f16", "bf16")
+LAYOUTS = ("half", "interleaved")
+ROWS = 0  # the unroll that takes whole rows, head after head, rather than tiles of columns
+UNROLLS = (ROWS, 1, 2, 4)
+PREFETCHES = (0, 2048)  # bytes ahead
+TRIGS = ("fly", "table")
+BLOCKS = (1, 8)
+MAX_ROW_STEPS = 16
+
+
+@dataclass(frozen=True)
+class Problem:
+    op: str
+    dtype: str | None  # None: the job says
+    layout: str
+    pairs: int = 0  # 0: the job says
+    distance: int = 0
+
+    @staticmethod
+    def read(record: Mapping[str, Any]) -> "Problem":
+        return Problem(
+            _one_of(record["op"], OPS),
+            _one_of(record["dtype"], DTYPES),
+            _one_of(record["layout"], LAYOUTS),
+            int(record["pairs"]),
+            int(record["distance"]),
+        )
+
+
+@dataclass(frozen=True)
+class Kernel:
+    problem: Problem
+    target: Target
+    form: str  # a file in templates/form
+    unroll: int  # steps in a tile, or ROWS
+    prefetch: int
+
+    @property
+    def template(self) -> str:
+        return "alibi" if self.problem.op == "alibi" else "rotate"
+
+    @property
+    def fuse(self) -> str:
+        return "prologue" if self.problem.op == "prologue" else "none"
+
+    @property
+    def name(self) -> str:
+        problem = self.problem
+        width = f"d{2 * problem.pairs}" if problem.pairs else "any"
+        if problem.distance != problem.pairs:
+            width += f"of{2 * problem.distance}"
+        parts = [
+            "rope",
+            problem.op if problem.op != "rotate" else None,
+            problem.dtype,
+            *((problem.layout, width) if self.template == "rotate" else ()),
+            self.target.name,
+            self.form if self.form != "plain" else None,
+            f"u{self.unroll}" if self.unroll else "rows",
+            f"pf{self.prefetch}" if self.prefetch else None,
+        ]
+        return "_".join(part for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    kernel: Kernel
+    trig: str = "fly"
+    block: int = 8
+
+    @property
+    def name(self) -> str:
+        return f"{self.kernel.name}_{self.trig}_b{self.block}"
+
+    @property
+    def axes(self) -> dict[str, str | int]:
+        kernel = self.kernel
+        return {
+            "target": kernel.target.name,
+            "width": "fixed" if kernel.problem.pairs else "any",
+            "form": kernel.form,
+            "order": "columns" if kernel.unroll else "rows",
+            "unroll": kernel.unroll,
+            "prefetch": kernel.prefetch,
+            "trig": self.trig,
+            "block": self.block,
+        }
+
+    @staticmethod
+    def read(problem: Problem, axes: Mapping[str, Any]) -> "Candidate":
+        if axes["width"] == "any":
+            problem = Problem(problem.op, problem.dtype, problem.layout)
+        target = BY_NAME[axes["target"]]
+        form = _one_of(axes["form"], forms(problem, target))
+        kernel = Kernel(problem, target, form, int(axes["unroll"]), int(axes["prefetch"]))
+        return Candidate(kernel, _one_of(axes["trig"], TRIGS), int(axes["block"]))
+
+
+def _one_of(word: str, allowed: tuple[str, ...]) -> str:
+    if word not in allowed:
+        raise ValueError(f"{word!r} is not one of {', '.join(allowed)}")
+    return word
+
+
+def forms(problem: Problem, target: Target) -> tuple[str, ...]:
+    """The ways to hold a problem's pairs in vectors, the likeliest to win first."""
+    if problem.op == "alibi":
+        return ("plain",)
+    if target.lanes == 1:
+        return ("plain",) if problem.layout == "half" else ("unzip",)
+    words = problem.dtype == "bf16" and problem.op != "prologue"
+    if problem.layout == "half":
+        return ("evenodd", "plain") if words else ("plain",)
+    return ("words", "swap") if words else ("swap", "unzip")
+
+
+def step_vectors(form: str) -> int:
+    """A step of this form covers this many vectors' worth of pairs."""
+    return 2 if form == "evenodd" else 1
+
+
+def excluded(candidate: Candidate) -> str | None:
+    """Why a combination is not tried."""
+    kernel = candidate.kernel
+    problem, target = kernel.problem, kernel.target
+    step_pairs = (target.lanes or 4) * step_vectors(kernel.form)
+    steps = -(-problem.pairs // step_pairs)
+    known = bool(target.lanes and problem.pairs)
+    angles = problem.op not in ("shift", "alibi")
+    rules = {
+        "the target adds nothing for this type": target.only_dtype not in (None, problem.dtype),
+        "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
+        "a whole row is too much code": kernel.unroll == ROWS and steps > MAX_ROW_STEPS,
+        "the tile is the whole row": known and kernel.unroll >= steps,
+        "the row is shorter than a step": kernel.form == "evenodd" and problem.pairs < step_pairs,
+        "angles are not made for each token": not angles
+        and (candidate.trig == "table" or candidate.block == 1),
+        "the hardware prefetches long rows": problem.op == "alibi" and kernel.prefetch,
+        "a narrow target is bound by arithmetic": not target.thorough
+        and (kernel.prefetch or candidate.block == 1 or kernel.unroll == 1),
+    }
+    return next((reason for reason, applies in rules.items() if applies), None)
+
+
+def candidates(problem: Problem, target: Target) -> Iterator[Candidate]:
+    axes = product(forms(problem, target), UNROLLS, PREFETCHES, TRIGS, BLOCKS)
+    for form, unroll, prefetch, trig, block in axes:
+        candidate = Candidate(Kernel(problem, target, form, unroll, prefetch), trig, block)
+        if not excluded(candidate):
+            yield candidate
+
+
+def general_kernels(target: Target) -> list[Kernel]:
+    """One kernel for each kind of call, for the widths and CPUs that were not tuned."""
+    if target.only_dtype:
+        return []
+    problems = [
+        *(Problem("rotate", dtype, layout) for dtype, layout in product(DTYPES, LAYOUTS)),
+        *(Problem("prologue", None, layout) for layout in LAYOUTS),
+        *(Problem("alibi", dtype, "half") for dtype in DTYPES),
+    ]
+    kernels = []
+    for problem in problems:
+        form = forms(problem, target)[0]
+        unroll = 1 if not target.thorough else 4 if problem.op == "rotate" else 2
+        kernels.append(Kernel(problem, target, form, max(1, unroll // step_vectors(form)), 0))
+    return kernels
+
+
+def general_kernel_for(problem: Problem, target: Target) -> Kernel | None:
+    family = problem.op if problem.op in ("prologue", "alibi") else "rotate"
+    wanted = (Problem(family, dtype, problem.layout) for dtype in (problem.dtype, None))
+    kernels = {kernel.problem: kernel for kernel in general_kernels(target)}
+    return next((kernels[each] for each in wanted if each in kernels), None)

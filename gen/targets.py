@@ -1,0 +1,44 @@
+"""The instruction sets. Adding one takes a wrapper file in templates/simd and a row here."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    arch: str | None  # as the runtime reports it; None runs anywhere
+    lanes: int | None  # f32 lanes; None is known only at run time
+    condition: str  # the preprocessor's test for a compiler that can build it
+    wrapper: str = ""  # default: the name
+    defines: tuple[str, ...] = ()
+    only_dtype: str | None = None  # a refinement of another target, with no general kernels
+    thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
+
+
+def _compiler(gcc: int, clang: int) -> str:
+    return f"\\\n    (defined(__clang__) ? __clang_major__ >= {clang} : __GNUC__ >= {gcc})"
+
+
+_X86 = "defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)"
+# GCC on Windows cannot align the stack for vectors wider than 16 bytes.
+_X86_WIDE = f"{_X86} && \\\n    (defined(__clang__) || !(defined(_WIN32) || defined(__CYGWIN__)))"
+_ARM = "defined(__aarch64__) && defined(__GNUC__) && !defined(__AARCH64EB__)"
+
+# From the least to the most preferred.
+TARGETS = (
+    Target("portable", None, 1, "", thorough=False),
+    Target("avx128", "x86_64", 4, f"{_X86} && {_compiler(6, 7)}", thorough=False),
+    Target("avx2", "x86_64", 8, f"{_X86_WIDE} && {_compiler(6, 7)}"),
+    Target("avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}"),
+    Target(
+        "avx512bf16",
+        "x86_64",
+        16,
+        f"{_X86_WIDE} && {_compiler(10, 10)}",
+        wrapper="avx512",
+        defines=("SIMD_NATIVE_BF16",),
+        only_dtype="bf16",
+    ),
+    Target("neon", "aarch64", 4, _ARM),
+)
+BY_NAME = {target.name: target for target in TARGETS}

@@ -1,0 +1,175 @@
+/* Walks a call's tokens and heads, and hands them to the kernels in blocks. */
+#pragma once
+
+#include "angles.h"
+
+/* Writes what does not turn in each of the job's rows: copied bit for bit, or in a prologue
+ * weighed, scaled and converted. */
+static inline void rope_write_rest(const rope_plan *plan, const rope_operand *operand, int pairs) {
+    const rope_job *job = &operand->job;
+    const ptrdiff_t src_bytes = rope_dtype_bytes(job->src_dtype);
+    const ptrdiff_t dst_bytes = rope_dtype_bytes(job->dst_dtype);
+    const int second = plan->layout == ROPE_HALF ? job->distance : pairs;
+    const int spans[3][2] = {
+        {-operand->offset, 0}, {pairs, second}, {second + pairs, operand->width - operand->offset}};
+    for (int span = 0; span < 3; span++) {
+        const int first = spans[span][0], count = spans[span][1] - first;
+        for (int token = 0; count && token < job->tokens; token++)
+            for (int head = 0; head < job->heads; head++) {
+                const char *src = job->src + token * job->src_token + head * job->src_head;
+                char *dst = job->dst + token * job->dst_token + head * job->dst_head;
+                if (operand->fused)
+                    operand->kernel->target->convert(
+                        dst + first * dst_bytes, job->dst_dtype, src + first * src_bytes,
+                        job->src_dtype, 1, count, job->weight ? job->weight + first : NULL,
+                        job->head_scales[head]);
+                else
+                    memcpy(dst + first * src_bytes, src + first * src_bytes,
+                           (size_t)(count * src_bytes));
+            }
+    }
+}
+
+static inline void rope_run_job(const rope_plan *plan, const rope_operand *operand) {
+    const int turns = operand->job.cos != NULL;
+    if (turns ? operand->has_rest : operand->job.src != operand->job.dst)
+        rope_write_rest(plan, operand, turns ? plan->pairs : 0);
+    if (turns)
+        operand->kernel->run(&operand->job);
+}
+
+/* One token of a prologue, in groups of heads that stay in cache between the sum and the rest. */
+static inline void rope_run_prologue(const rope_plan *plan, rope_operand *operand) {
+    const rope_tensor *tensor = operand->tensor;
+    rope_job *job = &operand->job;
+    const float scale = rope_or_float(tensor->scale, 1);
+    const char *src = job->src;
+    char *dst = job->dst;
+    const int heads = job->heads;
+    float head_scales[ROPE_MAX_NORM_HEADS];
+    job->head_scales = head_scales;
+    job->weight = tensor->norm_weight ? tensor->norm_weight + operand->offset : NULL;
+    for (int head = 0; head < heads; head += ROPE_MAX_NORM_HEADS) {
+        job->src = src + head * job->src_head;
+        job->dst = dst + head * job->dst_head;
+        job->heads = rope_min(heads - head, ROPE_MAX_NORM_HEADS);
+        if (tensor->norm_weight)
+            operand->kernel->target->norms(
+                job->src - operand->offset * rope_dtype_bytes(job->src_dtype), job->src_head,
+                job->src_dtype, job->heads, operand->width, rope_or_float(tensor->norm_eps, 1e-6F),
+                scale, head_scales);
+        else
+            for (int i = 0; i < job->heads; i++)
+                head_scales[i] = scale;
+        rope_run_job(plan, operand);
+    }
+    job->head_scales = NULL;
+}
+
+/* Rotates heads `first` to `last` - 1 of the tokens that `angles` covers. */
+static inline void rope_run_operand(const rope_call *call, rope_operand *operand,
+                                    const rope_angles *angles, int sequence, int64_t token,
+                                    int first, int last) {
+    const rope_tensor *tensor = operand->tensor;
+    rope_job *job = &operand->job;
+    const char *src = (const char *)tensor->src + sequence * operand->src_batch +
+                      first * job->src_head + operand->offset * rope_dtype_bytes(job->src_dtype);
+    char *dst = (char *)tensor->dst + sequence * operand->dst_batch + first * job->dst_head +
+                operand->offset * rope_dtype_bytes(job->dst_dtype);
+    job->tokens = operand->fused || rope_has_slots(tensor) ? 1 : angles->tokens;
+    job->angle_stride = angles->stride;
+    job->head_scales = call->plan->fraction + (call->plan->alibi_heads ? first : 0);
+    job->positions = angles->positions;
+    for (int i = 0; i < angles->tokens; i += job->tokens) {
+        const int64_t listed = sequence * call->args->tokens + token + i;
+        const int64_t slot = tensor->slots     ? tensor->slots[listed]
+                             : tensor->slots64 ? tensor->slots64[listed]
+                                               : token + i;
+        if (slot < 0)
+            continue;
+        job->src = src + (token + i) * job->src_token;
+        job->dst = dst + slot * job->dst_token;
+        job->heads = last - first;
+        job->cos = angles->cos ? angles->cos + i * angles->stride : NULL;
+        job->sin = angles->sin + i * angles->stride;
+        if (operand->fused)
+            rope_run_prologue(call->plan, operand);
+        else
+            rope_run_job(call->plan, operand);
+    }
+}
+
+/* Runs heads `first` to `last` - 1, counted through Q and then K, of some of a sequence's tokens.
+ */
+static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token, int64_t end,
+                                   int64_t first, int64_t last) {
+    float buffer[ROPE_ANGLE_FLOATS + ROPE_PAD];
+    const int block = rope_min(call->operands[0].kernel->block, call->plan->max_block);
+    rope_angles angles;
+    angles.buffer = rope_align(buffer);
+    angles.buffer_holds_delta = 0;
+    for (; token < end; token += angles.tokens) {
+        rope_next_angles(call, &angles, sequence, token, (int)(end - token), block);
+        int64_t before = 0;
+        for (int i = 0; i < call->count; i++) {
+            const int heads = call->operands[i].tensor->heads;
+            const int64_t from = first > before ? first - before : 0;
+            const int64_t to = last - before < heads ? last - before : heads;
+            if (from < to)
+                rope_run_operand(call, &call->operands[i], &angles, sequence, token, (int)from,
+                                 (int)to);
+            before += heads;
+        }
+    }
+}
+
+/* Where part `ith` of `total` things starts. */
+static inline int64_t rope_share(int64_t total, int ith, int nth) {
+    return total / nth * ith + total % nth * ith / nth;
+}
+
+static inline rope_status rope_apply_part(const rope_plan *plan, const rope_args *args, int ith,
+                                          int nth) {
+    rope_call call;
+    const rope_status status =
+        ith >= 0 && ith < nth ? rope_begin(&call, plan, args) : ROPE_BAD_ARGS;
+    if (status != ROPE_OK || !call.count)
+        return status;
+
+    /* A part is a run of rows in [sequence, token, head] order: whole tokens between two ends. */
+    const int64_t heads = (int64_t)args->q.heads + args->k.heads;
+    int64_t rows = call.batch * args->tokens * heads, token = 0, head = 0;
+    int sequence = 0;
+    if (nth > 1) {
+        const int64_t row = rope_share(rows, ith, nth);
+        rows = rope_share(rows, ith + 1, nth) - row;
+        head = row % heads;
+        token = row / heads % args->tokens;
+        sequence = (int)(row / heads / args->tokens);
+    }
+    while (rows > 0) {
+        const int64_t last = rows < heads - head ? head + rows : heads;
+        int64_t tokens = args->tokens - token;
+        if (head || last < heads)
+            tokens = 1;
+        else if (tokens * heads > rows)
+            tokens = rows / heads;
+        rope_run_tokens(&call, sequence, token, token + tokens, head, last);
+        rows -= tokens * (last - head);
+        head = 0;
+        token += tokens;
+        if (token == args->tokens)
+            token = 0, sequence++;
+    }
+    return ROPE_OK;
+}
+
+static inline rope_status rope_apply(const rope_plan *plan, const rope_args *args) {
+    return rope_apply_part(plan, args, 0, 1);
+}
+
+static inline const char *rope_kernel_name(const rope_plan *plan, const rope_args *args) {
+    rope_call call;
+    return rope_begin(&call, plan, args) == ROPE_OK && call.count ? call.operands[0].kernel->name
+                                                                  : "none";
+}

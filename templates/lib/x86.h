@@ -1,0 +1,24 @@
+/* Partial loads and stores for the x86 targets that have no masks. */
+#pragma once
+
+#include "intrinsics.h"
+
+#include <immintrin.h>
+
+/* Sixteen bytes from `offset` on, of a buffer that ends after `bytes`. */
+static inline __m128i rope_x86_read(const void *buffer, int bytes, int offset) {
+    if (bytes - offset >= 16)
+        return _mm_loadu_si128((const __m128i *)(const void *)((const char *)buffer + offset));
+    return _mm_set_epi64x((int64_t)rope_read_word(buffer, bytes, offset / 8 + 1),
+                          (int64_t)rope_read_word(buffer, bytes, offset / 8));
+}
+
+static inline void rope_x86_write(void *buffer, int bytes, int offset, __m128i v) {
+    if (bytes - offset >= 16) {
+        _mm_storeu_si128((__m128i *)(void *)((char *)buffer + offset), v);
+        return;
+    }
+    rope_write_word(buffer, bytes, offset / 8, (uint64_t)_mm_cvtsi128_si64(v));
+    rope_write_word(buffer, bytes, offset / 8 + 1,
+                    (uint64_t)_mm_cvtsi128_si64(_mm_unpackhi_epi64(v, v)));
+}

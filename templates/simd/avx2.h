@@ -1,0 +1,111 @@
+/* x86, 256 bits: AVX2 with FMA and F16C. */
+#pragma once
+
+#include "../lib/x86.h"
+
+#define SIMD_TARGET __attribute__((target("avx2,fma,f16c")))
+#define SIMD_FN ROPE_INLINE SIMD_TARGET
+#define SIMD_LANES 8
+
+typedef __m256 simd_f32;
+typedef __m256i simd_u32;
+typedef __m128i simd_u16;
+
+static inline int simd_supported(void) {
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+/* In pieces, since AVX2's masked stores are slow on AMD cores. */
+static inline SIMD_TARGET simd_f32 simd_load_part(const void *p, int bytes) {
+    const __m256i low = _mm256_castsi128_si256(rope_x86_read(p, bytes, 0));
+    return _mm256_castsi256_ps(_mm256_inserti128_si256(low, rope_x86_read(p, bytes, 16), 1));
+}
+static inline SIMD_TARGET void simd_store_part(void *p, simd_u32 v, int bytes) {
+    rope_x86_write(p, bytes, 0, _mm256_castsi256_si128(v));
+    rope_x86_write(p, bytes, 16, _mm256_extracti128_si256(v, 1));
+}
+
+SIMD_FN simd_f32 simd_load32(const void *p, int n) {
+    return n >= 8 ? _mm256_loadu_ps((const float *)p) : simd_load_part(p, 4 * n);
+}
+SIMD_FN simd_u16 simd_load16(const void *p, int n) {
+    return n >= 8 ? _mm_loadu_si128((const __m128i *)p) : rope_x86_read(p, 2 * n, 0);
+}
+SIMD_FN void simd_store32(void *p, simd_f32 v, int n) {
+    if (n >= 8)
+        _mm256_storeu_ps((float *)p, v);
+    else
+        simd_store_part(p, _mm256_castps_si256(v), 4 * n);
+}
+SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
+    if (n >= 8)
+        _mm_storeu_si128((__m128i *)p, v);
+    else
+        rope_x86_write(p, 2 * n, 0, v);
+}
+
+SIMD_FN simd_f32 simd_kept(simd_f32 v) {
+    ROPE_KEEP(simd_f32, v);
+    return v;
+}
+SIMD_FN simd_f32 simd_splat(float x) { return _mm256_set1_ps(x); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(_mm256_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm256_mul_ps(a, b)); }
+SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm256_fmadd_ps(a, b, c));
+}
+SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm256_fmsub_ps(a, b, c));
+}
+
+SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm256_castps_si256(v); }
+SIMD_FN simd_f32 simd_floats(simd_u32 bits) { return _mm256_castsi256_ps(bits); }
+SIMD_FN simd_u32 simd_isplat(uint32_t x) { return _mm256_set1_epi32((int32_t)x); }
+SIMD_FN simd_u32 simd_lane_numbers(void) { return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7); }
+SIMD_FN simd_u32 simd_iadd(simd_u32 a, simd_u32 b) { return _mm256_add_epi32(a, b); }
+SIMD_FN simd_u32 simd_imul(simd_u32 a, simd_u32 b) { return _mm256_mullo_epi32(a, b); }
+SIMD_FN simd_u32 simd_and(simd_u32 a, simd_u32 b) { return _mm256_and_si256(a, b); }
+SIMD_FN simd_u32 simd_xor(simd_u32 a, simd_u32 b) { return _mm256_xor_si256(a, b); }
+SIMD_FN simd_u32 simd_left(simd_u32 v, int count) { return _mm256_slli_epi32(v, count); }
+SIMD_FN simd_u32 simd_right(simd_u32 v, int count) { return _mm256_srli_epi32(v, count); }
+SIMD_FN simd_f32 simd_from_int(simd_u32 v) { return _mm256_cvtepi32_ps(v); }
+SIMD_FN simd_u32 simd_to_int(simd_f32 v) { return _mm256_cvttps_epi32(v); }
+SIMD_FN simd_f32 simd_from_f16(simd_u16 v) { return _mm256_cvtph_ps(v); }
+SIMD_FN simd_u16 simd_to_f16(simd_f32 v) { return _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT); }
+SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm256_permute_ps(v, 0xb1); }
+
+SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
+    return _mm256_blendv_ps(clear, set, simd_floats(mask));
+}
+SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(_mm256_cvtepu16_epi32(v), 16); }
+SIMD_FN simd_u16 simd_narrow(simd_u32 v) {
+    const __m256i packed = _mm256_shuffle_epi8(v, _mm256_set1_epi64x(0x0f0e0b0a07060302));
+    return _mm256_castsi256_si128(_mm256_permute4x64_epi64(packed, 0x08));
+}
+
+/* Exchanges the middle two quarters, which turns shuffles within halves into whole ones. */
+SIMD_FN simd_f32 simd_cross(simd_f32 v) {
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(v), 0xd8));
+}
+SIMD_FN simd_f32 simd_even(simd_f32 a, simd_f32 b) {
+    return simd_cross(_mm256_shuffle_ps(a, b, 0x88));
+}
+SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) {
+    return simd_cross(_mm256_shuffle_ps(a, b, 0xdd));
+}
+SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) {
+    return _mm256_unpacklo_ps(simd_cross(a), simd_cross(b));
+}
+SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) {
+    return _mm256_unpackhi_ps(simd_cross(a), simd_cross(b));
+}
+
+/* Gathers both vectors' upper and lower halves first, and so rounds sixteen values at once. */
+#define SIMD_HAS_BF16_WORDS
+SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
+    const __m256i upper = _mm256_blend_epi16(simd_right(simd_bits(even), 16), simd_bits(odd), 0xaa);
+    const __m256i lower = _mm256_blend_epi16(simd_bits(even), simd_left(simd_bits(odd), 16), 0xaa);
+    const __m256i is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
+    return _mm256_add_epi16(upper, _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15));
+}

@@ -1,0 +1,128 @@
+/* x86, 512 bits: AVX-512 F, BW, DQ and VL. With SIMD_NATIVE_BF16, its BF16 conversions too. */
+#pragma once
+
+#include "../lib/intrinsics.h"
+
+#include <immintrin.h>
+
+#ifdef SIMD_NATIVE_BF16
+#define SIMD_TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512bf16,fma")))
+#else
+#define SIMD_TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma")))
+#endif
+#define SIMD_FN ROPE_INLINE SIMD_TARGET
+#define SIMD_LANES 16
+
+typedef __m512 simd_f32;
+typedef __m512i simd_u32;
+typedef __m256i simd_u16;
+
+static inline int simd_supported(void) {
+    __builtin_cpu_init();
+#ifdef SIMD_NATIVE_BF16
+    if (!__builtin_cpu_supports("avx512bf16"))
+        return 0;
+#endif
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
+SIMD_FN __mmask16 simd_first(int n) { return (__mmask16)(n > 0 ? (1U << n) - 1 : 0); }
+SIMD_FN simd_f32 simd_load32(const void *p, int n) {
+    return n >= 16 ? _mm512_loadu_ps(p) : _mm512_maskz_loadu_ps(simd_first(n), p);
+}
+SIMD_FN simd_u16 simd_load16(const void *p, int n) {
+    return n >= 16 ? _mm256_loadu_si256((const __m256i *)p)
+                   : _mm256_maskz_loadu_epi16(simd_first(n), p);
+}
+SIMD_FN void simd_store32(void *p, simd_f32 v, int n) {
+    if (n >= 16)
+        _mm512_storeu_ps(p, v);
+    else
+        _mm512_mask_storeu_ps(p, simd_first(n), v);
+}
+SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
+    if (n >= 16)
+        _mm256_storeu_si256((__m256i *)p, v);
+    else
+        _mm256_mask_storeu_epi16(p, simd_first(n), v);
+}
+
+SIMD_FN simd_f32 simd_kept(simd_f32 v) {
+    ROPE_KEEP(simd_f32, v);
+    return v;
+}
+SIMD_FN simd_f32 simd_splat(float x) { return _mm512_set1_ps(x); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(_mm512_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm512_mul_ps(a, b)); }
+SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm512_fmadd_ps(a, b, c));
+}
+SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm512_fmsub_ps(a, b, c));
+}
+
+SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm512_castps_si512(v); }
+SIMD_FN simd_f32 simd_floats(simd_u32 bits) { return _mm512_castsi512_ps(bits); }
+SIMD_FN simd_u32 simd_isplat(uint32_t x) { return _mm512_set1_epi32((int32_t)x); }
+SIMD_FN simd_u32 simd_lane_numbers(void) {
+    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+SIMD_FN simd_u32 simd_iadd(simd_u32 a, simd_u32 b) { return _mm512_add_epi32(a, b); }
+SIMD_FN simd_u32 simd_imul(simd_u32 a, simd_u32 b) { return _mm512_mullo_epi32(a, b); }
+SIMD_FN simd_u32 simd_and(simd_u32 a, simd_u32 b) { return _mm512_and_si512(a, b); }
+SIMD_FN simd_u32 simd_xor(simd_u32 a, simd_u32 b) { return _mm512_xor_si512(a, b); }
+SIMD_FN simd_u32 simd_left(simd_u32 v, int count) {
+    return _mm512_slli_epi32(v, (unsigned char)count);
+}
+SIMD_FN simd_u32 simd_right(simd_u32 v, int count) {
+    return _mm512_srli_epi32(v, (unsigned char)count);
+}
+SIMD_FN simd_f32 simd_from_int(simd_u32 v) { return _mm512_cvtepi32_ps(v); }
+SIMD_FN simd_u32 simd_to_int(simd_f32 v) { return _mm512_cvttps_epi32(v); }
+SIMD_FN simd_f32 simd_from_f16(simd_u16 v) { return _mm512_cvtph_ps(v); }
+SIMD_FN simd_u16 simd_to_f16(simd_f32 v) {
+    return _mm512_maskz_cvtps_ph(0xffff, v, _MM_FROUND_TO_NEAREST_INT);
+}
+SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm512_permute_ps(v, 0xb1); }
+
+SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
+    return _mm512_mask_blend_ps(_mm512_movepi32_mask(mask), clear, set);
+}
+SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(_mm512_cvtepu16_epi32(v), 16); }
+SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return _mm512_cvtepi32_epi16(simd_right(v, 16)); }
+
+SIMD_FN simd_f32 simd_every_other(simd_f32 a, simd_f32 b, uint32_t first) {
+    const simd_u32 lanes = simd_iadd(simd_left(simd_lane_numbers(), 1), simd_isplat(first));
+    return _mm512_permutex2var_ps(a, lanes, b);
+}
+SIMD_FN simd_f32 simd_alternate(simd_f32 a, simd_f32 b, uint32_t first) {
+    const simd_u32 lanes =
+        _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    return _mm512_permutex2var_ps(a, simd_iadd(lanes, simd_isplat(first)), b);
+}
+SIMD_FN simd_f32 simd_even(simd_f32 a, simd_f32 b) { return simd_every_other(a, b, 0); }
+SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return simd_every_other(a, b, 1); }
+SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 0); }
+SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 8); }
+
+#define SIMD_HAS_BF16_WORDS
+#ifdef SIMD_NATIVE_BF16
+#define SIMD_HAS_BF16
+SIMD_FN simd_u16 simd_to_bf16(simd_f32 v) { return (__m256i)_mm512_cvtneps_pbh(v); }
+SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
+    const simd_u32 lanes = /* halves i and 16 + i */
+        simd_iadd(simd_imul(simd_lane_numbers(), simd_isplat(0x10001)), simd_isplat(16 << 16));
+    return _mm512_permutexvar_epi16(lanes, (__m512i)_mm512_cvtne2ps_pbh(odd, even));
+}
+#else
+SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
+    const __mmask32 odds = 0xaaaaaaaa;
+    const __m512i upper =
+        _mm512_mask_blend_epi16(odds, simd_right(simd_bits(even), 16), simd_bits(odd));
+    const __m512i lower =
+        _mm512_mask_blend_epi16(odds, simd_bits(even), simd_left(simd_bits(odd), 16));
+    const __m512i is_even = _mm512_andnot_si512(upper, _mm512_set1_epi16(1));
+    return _mm512_add_epi16(upper, _mm512_srli_epi16(_mm512_subs_epu16(lower, is_even), 15));
+}
+#endif
