@@ -1,6 +1,7 @@
 """python -m gen COMMAND REQUEST OUTPUT: reads one JSON request and writes OUTPUT.
 
 targets, candidates   a manifest, and beside it the C files that it names
+version               a manifest with only the digest of the templates
 header                the tuned header, from {"result", "prefix"}
 """
 
@@ -10,11 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gen import batches, header
+from gen import batches, header, render
 
 COMMANDS: dict[str, Callable[[Any, Path], str]] = {
     "targets": lambda request, folder: json.dumps(batches.write_targets(request, folder)),
     "candidates": lambda request, folder: json.dumps(batches.write_candidates(request, folder)),
+    "version": lambda *_: json.dumps({"templates": render.templates_digest()}),
     "header": lambda request, _: header.header(request["result"], request["prefix"]),
 }
 

@@ -1,6 +1,7 @@
 """Renders kernels into files to compile, and says in a manifest where each one is."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from gen.tiles import tiles
 Record = dict[str, Any]
 
 
-def _batch(folder: Path, name: str, target: Target, kernels: Sequence[Kernel], base: bool) -> Record:
+def _batch(
+    folder: Path, name: str, target: Target, kernels: Sequence[Kernel], base: bool
+) -> Record:
     path = folder / f"{name}.c"
     text = render("batch.c.j2", sources=Sources(), target=target, kernels=kernels, with_target=base)
     path.write_text(text, "utf-8")
@@ -32,10 +35,13 @@ def write_targets(request: Mapping[str, Any], folder: Path) -> Record:
     }
 
 
-def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -> Record:
+def _entry(
+    candidate: Candidate, problem: int, place: int, batch: int | None, kernel: int
+) -> Record:
     return {
         "name": candidate.name,
         "problem": problem,
+        "place": place,
         "batch": batch,  # None: the target's own
         "kernel": kernel,
         "steps": sum(len(tile.steps) for tile in tiles(candidate.kernel)),
@@ -44,20 +50,21 @@ def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -
 
 
 def write_candidates(request: Mapping[str, Any], folder: Path) -> Record:
-    """A batch for each problem and target, so that other requests find it in the cache."""
+    """A batch for each target and problem, so that other requests find it in the cache."""
     batches: list[Record] = []
     entries: list[Record] = []
-    for index, record in enumerate(request["problems"]):
-        problem = Problem.read(record)
-        for target in (BY_NAME[name] for name in request["targets"]):
-            found = list(space.candidates(problem, target))
-            general = space.general_kernel_for(problem, target)
-            if general:
-                place = space.general_kernels(target).index(general)
-                entries.append(_entry(Candidate(general), index, None, place))
-                found = [each for each in found if each.kernel != general]
-            kernels = list(dict.fromkeys(candidate.kernel for candidate in found))
-            if kernels:
-                entries += [_entry(c, index, len(batches), kernels.index(c.kernel)) for c in found]
-                batches.append(_batch(folder, f"{index}-{target.name}", target, kernels, False))
+    for name, (index, record) in product(request["targets"], enumerate(request["problems"])):
+        target, problem = BY_NAME[name], Problem.read(record)
+        general = space.general_kernel_for(problem, target)
+        if general:
+            exported = space.general_kernels(target).index(general)
+            entries.append(_entry(Candidate(general), index, 0, None, exported))
+        found = [each for each in space.candidates(problem, target) if each.kernel != general]
+        kernels = list(dict.fromkeys(candidate.kernel for candidate in found))
+        entries += [
+            _entry(candidate, index, place, len(batches), kernels.index(candidate.kernel))
+            for place, candidate in enumerate(found)
+        ]
+        if kernels:
+            batches.append(_batch(folder, f"{name}-{index}", target, kernels, base=False))
     return {"batches": batches, "candidates": entries}

@@ -1,4 +1,5 @@
 /* Finds the subcommand, parses its options and turns a failure into an exit status. */
+#include "base/child.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -6,8 +7,7 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &inspect_command,
-    NULL,
+    &tune_command, &inspect_command, &host_command, &verify_command, NULL,
 };
 
 static void print_overview(FILE *out) {
@@ -80,10 +80,12 @@ int main(int argc, char **argv) {
         return FAILED_INPUT;
     }
     failure why = {0};
+    children_catch_signals();
     if (dispatch(argc - 1, argv + 1, &why) &&
         (fflush(stdout) == 0 ||
          fail(&why, FAILED_RUN, "cannot write to standard output: %s", strerror(errno))))
         return 0;
     fprintf(stderr, "ropetune: %s\n", why.text);
+    children_pass_on_signal();
     return (int)why.kind;
 }

@@ -1,0 +1,162 @@
+#include "candidates/build.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "candidates/cache.h"
+#include "lib/hash.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SOURCE_BYTES = 64 << 20 };
+
+/* Kernels `first` to `last` of a batch. */
+typedef struct {
+    built_batch *batch;
+    int first, last;
+    uint64_t source_key, key;
+    char source[PATH_MAX], module[PATH_MAX];
+    char first_flag[32], last_flag[32];
+} unit;
+
+typedef struct {
+    const workshop *shop;
+    const compiler *cc;
+    unit *units; /* those still to compile */
+    int count;
+} queue;
+
+static void take_exports(const unit *part, void *module) {
+    const rope_target *const *target = dlsym(module, "rope_export_target");
+    if (target)
+        part->batch->target = *target;
+    for (int i = part->first; i <= part->last; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "rope_export_%d", i);
+        void (*const *export)(const rope_job *) = dlsym(module, name);
+        part->batch->kernels[i] = (built_kernel){.run = export ? *export : NULL};
+    }
+}
+
+static void enqueue(queue *waiting, const unit *like, int first, int last) {
+    unit part = *like;
+    part.first = first, part.last = last;
+    snprintf(part.first_flag, sizeof part.first_flag, "-DROPE_FIRST=%d", first);
+    snprintf(part.last_flag, sizeof part.last_flag, "-DROPE_LAST=%d", last);
+    const child task =
+        compiler_task(waiting->cc, "", "", (const char *[]){part.first_flag, part.last_flag, NULL});
+    part.key = rope_hash(part.source_key, waiting->cc->identity, strlen(waiting->cc->identity));
+    for (const char *const *word = task.argv; *word; word++)
+        part.key = rope_hash(part.key, *word, strlen(*word) + 1);
+    snprintf(part.module, sizeof part.module, "%s/%016" PRIx64 "-%d.so", waiting->shop->folder.path,
+             part.key, waiting->count);
+
+    void *module = cache_load(waiting->shop, part.key);
+    if (module) {
+        take_exports(&part, module);
+        return;
+    }
+    waiting->units = memory_checked(reallocarray(waiting->units, waiting->count + 1, sizeof part));
+    waiting->units[waiting->count++] = part;
+}
+
+/* The compiler's complaint without this run's folder, which is nobody's business. */
+static void record_fault(const unit *part, const child *task, const char *folder) {
+    char fault[sizeof task->cause];
+    snprintf(fault, sizeof fault, "%s", task->cause);
+    for (char *found; (found = strstr(fault, folder));)
+        memmove(found, found + strlen(folder), strlen(found + strlen(folder)) + 1);
+    for (int i = part->first; i <= part->last; i++)
+        memcpy(part->batch->kernels[i].fault, fault + (*fault == '/'), sizeof fault - 1);
+}
+
+static bool collect(const unit *part, const child *task, bool isolate, queue *again, failure *why) {
+    part->batch->seconds += task->elapsed;
+    if (task->end == CHILD_SUCCEEDED) {
+        void *module = cache_adopt(again->shop, part->key, part->module, why);
+        if (module)
+            take_exports(part, module);
+        return module != NULL;
+    }
+    if (strstr(task->output, strerror(ENOSPC)) || strstr(task->output, strerror(EDQUOT)) ||
+        strstr(task->output, strerror(EFBIG)))
+        return fail(why, FAILED_RUN,
+                    "%s: no room for compiled kernels (%s); free some, or use --cache",
+                    again->shop->cache, task->cause);
+    if (task->end == CHILD_NOT_STARTED)
+        return true;
+    if (isolate && part->first < part->last && task->end != CHILD_TIMED_OUT) {
+        const int middle = (part->first + part->last) / 2;
+        enqueue(again, part, part->first, middle);
+        enqueue(again, part, middle + 1, part->last);
+    } else {
+        record_fault(part, task, again->shop->folder.path);
+    }
+    return true;
+}
+
+/* Compiles what waits, and leaves the halves of what failed waiting in its place. */
+static bool compile_round(build *made, queue *waiting, build_plan plan, failure *why) {
+    child *tasks = memory_zeroed(waiting->count, sizeof *tasks);
+    for (int i = 0; i < waiting->count; i++) {
+        const unit *part = &waiting->units[i];
+        tasks[i] = compiler_task(waiting->cc, part->source, part->module,
+                                 (const char *[]){part->first_flag, part->last_flag, NULL});
+    }
+    progress_phase(waiting->count, "compiling %d batches of kernels", waiting->count);
+    bool going = children_run(tasks, waiting->count,
+                              (child_limits){waiting->shop->jobs, plan.last_start, true}, why);
+    queue again = {waiting->shop, waiting->cc, NULL, 0};
+    for (int i = 0; i < waiting->count; i++) {
+        failure later;
+        made->compiled += tasks[i].end != CHILD_NOT_STARTED;
+        if (going || tasks[i].end == CHILD_SUCCEEDED) /* an interrupted run keeps what it built */
+            going &=
+                collect(&waiting->units[i], &tasks[i], plan.isolate, &again, going ? why : &later);
+    }
+    free(tasks);
+    free(waiting->units);
+    *waiting = again;
+    return going;
+}
+
+bool build_batches(build *made, const workshop *shop, const compiler *cc, const json *batches,
+                   build_plan plan, failure *why) {
+    *made = (build){.count = json_length(batches)};
+    made->batches = memory_zeroed(made->count, sizeof *made->batches);
+    queue waiting = {shop, cc, NULL, 0};
+    bool going = true;
+    for (int i = 0; i < made->count && going; i++) {
+        const json *entry = json_at(batches, i);
+        unit whole = {.batch = &made->batches[i]};
+        whole.batch->count = (int)json_number(json_get(entry, "kernels"));
+        whole.batch->kernels = memory_zeroed(whole.batch->count, sizeof(built_kernel));
+        snprintf(whole.source, sizeof whole.source, "%s/%s", shop->folder.path,
+                 json_text(json_get(entry, "file")));
+        size_t length = 0;
+        char *text = file_read(whole.source, MAX_SOURCE_BYTES, &length, why);
+        going = text != NULL;
+        whole.source_key = rope_hash(ROPE_HASH_START, text, length);
+        free(text);
+        /* A batch of no kernels keeps a place for the reason why it fails. */
+        enqueue(&waiting, &whole, 0, whole.batch->count ? whole.batch->count - 1 : 0);
+    }
+    while (going && waiting.count)
+        going = compile_round(made, &waiting, plan, why);
+    free(waiting.units);
+    return going;
+}
+
+void build_free(build *made) {
+    for (int i = 0; i < made->count; i++)
+        free(made->batches[i].kernels);
+    free(made->batches);
+    *made = (build){0};
+}

@@ -1,0 +1,39 @@
+#include "candidates/generator.h"
+
+#include "base/child.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { GENERATOR_SECONDS = 120, MAX_MANIFEST_BYTES = 64 << 20 };
+
+/* Replaces the current folder on the module path, so that no file of the user's is imported. */
+static const char launcher[] = "import sys; sys.path[0] = sys.argv.pop(1); "
+                               "from gen.__main__ import main; main(*sys.argv[1:])";
+
+bool generator_write(const workshop *shop, const char *command, json *request, const char *output,
+                     failure *why) {
+    char *path = text_format("%s/request.json", shop->folder.path);
+    child python = {
+        .argv = {ROPETUNE_PYTHON, "-E", "-c", launcher, ROPETUNE_DATA, command, path, output},
+        .seconds = GENERATOR_SECONDS};
+    const bool done = file_write(path, json_compact(request), why) &&
+                      child_run(&python, "the generator failed", why);
+    free(path);
+    json_free(request);
+    return done;
+}
+
+json *generator_manifest(const workshop *shop, const char *command, json *request, failure *why) {
+    char *path = text_format("%s/manifest.json", shop->folder.path);
+    json *manifest = generator_write(shop, command, request, path, why)
+                         ? json_load(path, MAX_MANIFEST_BYTES, why)
+                         : NULL;
+    free(path);
+    return manifest;
+}
+
+char *generator_template_path(const char *name) {
+    return text_format("%s/templates/%s", ROPETUNE_DATA, name);
+}

@@ -1,0 +1,18 @@
+/* The three number formats, read and written without the kernels' conversions. */
+#pragma once
+
+#include "lib/api.h"
+
+uint32_t element_bits(const void *row, ptrdiff_t index, rope_dtype dtype);
+void element_set_bits(void *row, ptrdiff_t index, rope_dtype dtype, uint32_t bits);
+
+double element_value(uint32_t bits, rope_dtype dtype);
+
+/* The bits of a finite value within the format's range, rounded towards zero. */
+uint32_t element_encode(double value, rope_dtype dtype);
+
+/* Half the distance to the next number of greater size. */
+double element_half_ulp(uint32_t bits, rope_dtype dtype);
+
+/* One pattern for all NaNs, and one for f32's subnormal range, where bits may differ. */
+uint32_t element_canonical(uint32_t bits, rope_dtype dtype);

@@ -1,0 +1,144 @@
+/* ropetune tune */
+#include "tune/tune.h"
+
+#include "base/memory.h"
+#include "base/names.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "cli/summary.h"
+#include "lib/spec.h"
+
+#include <stdlib.h>
+
+static const option_info tune_options[] = {
+    {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
+    {"ops", "LIST", "rotate (default), copy, shift, prologue, inverse, tables, all"},
+    {"tokens", "LIST", "the sizes of call to tune apart (default: 1,16,512)"},
+    {"threads", "N", "time with this many pinned threads (default: 1)"},
+    {"cc", "LIST", "the compilers to tune for (default: $CC or cc)"},
+    {"max-isa", "NAME", "tune as if the CPU had nothing better, for example avx2"},
+    {"budget", "SECONDS", "for the whole run (default: 50; about 10 are always needed)"},
+    OPTION_PREFIX,
+    {"out", "DIR", "for " HEADER_FILE " and " RESULT_FILE " (default: results/local)"},
+    OPTION_CACHE,
+    OPTION_SEED,
+    {0},
+};
+
+/* The inverse and callers' tables change only where angles come from, so they run, and are tuned,
+ * as rotations in and out of place. */
+static bool read_ops(const options *parsed, settings *asked, failure *why) {
+    enum { INVERSE = ROPE_OPS, TABLES, ALL, WORDS };
+    const char *words[WORDS] = {[INVERSE] = "inverse", [TABLES] = "tables", [ALL] = "all"};
+    memcpy(words, op_names, sizeof op_names);
+    const unsigned alibi = 1U << ROPE_OP_ALIBI;
+    const bool biased = rope_is_alibi(&asked->model->ropes[0].spec);
+    unsigned chosen = biased ? alibi : 1U << ROPE_OP_ROTATE;
+    if (!option_choices(parsed, "ops", words, WORDS, &chosen, why))
+        return false;
+    if (biased ? chosen & ~(alibi | 1U << ALL) : chosen & alibi)
+        return fail(why, FAILED_INPUT, "--ops %s: %s uses %s; leave --ops out",
+                    option_text(parsed, "ops"), asked->model->name,
+                    biased ? "ALiBi and has no rotation" : "a rotation, not ALiBi");
+    if (chosen >> ALL)
+        chosen = biased ? alibi : alibi - 1;
+    if (chosen >> INVERSE)
+        chosen |= 1U << ROPE_OP_ROTATE | 1U << ROPE_OP_COPY;
+    asked->ops = chosen & ((1U << ROPE_OPS) - 1);
+    return true;
+}
+
+static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+static bool read_tokens(const options *parsed, settings *asked, failure *why) {
+    int listed[MAX_REGIMES] = {1, 16, 512}, count = 3;
+    if (!option_ints(parsed, "tokens", 1, MAX_TOKENS, listed, MAX_REGIMES, &count, why))
+        return false;
+    qsort(listed, count, sizeof *listed, ascending);
+    for (int i = 0; i < count; i++)
+        if (i == 0 || listed[i] != listed[i - 1])
+            asked->tokens[asked->regimes++] = listed[i];
+    return true;
+}
+
+static bool read_compilers(char *list, settings *asked, failure *why) {
+    while (list) {
+        const char *name = strsep(&list, ",");
+        if (!*name || asked->compiler_count == MAX_COMPILERS)
+            return fail(why, FAILED_INPUT, "--cc: give 1 to %d compilers, with commas between",
+                        MAX_COMPILERS);
+        asked->compilers[asked->compiler_count++] = name;
+    }
+    return true;
+}
+
+static bool read_settings(const options *parsed, char *compilers, settings *asked, failure *why) {
+    int64_t threads = 1;
+    asked->dtypes = asked->layouts = ~0U;
+    asked->budget = 50;
+    asked->max_isa = option_text(parsed, "max-isa");
+    asked->cache = option_text(parsed, "cache");
+    asked->out = option_text(parsed, "out") ? option_text(parsed, "out") : "results/local";
+    const bool read =
+        option_choices(parsed, "dtype", dtype_names, COUNT_OF(dtype_names), &asked->dtypes, why) &&
+        option_choices(parsed, "layout", layout_names, COUNT_OF(layout_names), &asked->layouts,
+                       why) &&
+        read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) &&
+        read_compilers(compilers, asked, why) &&
+        option_int(parsed, "threads", 1, 1024, &threads, why) &&
+        option_number(parsed, "budget", 0.1, 86400, &asked->budget, why) &&
+        common_seed(parsed, &asked->seed, why) && common_prefix(parsed, &asked->prefix, why);
+    asked->threads = (int)threads;
+    return read;
+}
+
+static void print_outcome(const settings *asked, const json *result) {
+    summary_warn(result);
+    const double seconds = json_number(json_get(result, "seconds"));
+    if (seconds > asked->budget)
+        progress_note("note: checking the general kernels and the header took the run to %.0f s, "
+                      "past --budget",
+                      seconds);
+    summary_print(result);
+    printf("\nheader: %s/" HEADER_FILE "\nresult: %s/" RESULT_FILE "\n"
+           "To use it, copy the header into your project, #include \"" HEADER_FILE
+           "\" and link with -lm.\n"
+           "It needs no compiler flags, and opens with an example.\n",
+           asked->out, asked->out);
+}
+
+static bool run_tune(const options *parsed, failure *why) {
+    model *loaded = model_load(parsed->operand_count ? parsed->operands[0] : NULL, parsed, why);
+    settings asked = {.model = loaded};
+    char *compilers = text_format("%s", common_compiler(parsed));
+    host *machine = loaded && read_settings(parsed, compilers, &asked, why) ? host_open(why) : NULL;
+    json *result = NULL;
+    if (machine) {
+        result = tune(&asked, machine, why);
+        host_close(machine);
+    }
+    const bool done = result != NULL;
+    if (done)
+        print_outcome(&asked, result);
+    json_free(result);
+    free(compilers);
+    model_free(loaded);
+    return done;
+}
+
+const command tune_command = {
+    .name = "tune",
+    .operands = "[MODEL]",
+    .max_operands = 1,
+    .summary = "Find the fastest correct kernels for a model on this CPU, and write the header.",
+    .examples =
+        "  ropetune tune                       the Llama 3.1 8B shape, every type and layout\n"
+        "  ropetune tune path/to/config.json --dtype bf16 --layout half\n"
+        "  ropetune tune model.gguf --ops rotate,prologue --threads 4 --prefix mine\n"
+        "  ropetune tune --head-dim 80 --rotary-dim 32 --q-heads 32 --kv-heads 32\n",
+    .tables = {tune_options, model_options},
+    .print_more_help = model_print_presets,
+    .run = run_tune,
+};

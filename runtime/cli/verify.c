@@ -1,0 +1,80 @@
+/* ropetune verify */
+#include "base/progress.h"
+#include "candidates/generator.h"
+#include "candidates/header.h"
+#include "cli/commands.h"
+#include "cli/common.h"
+#include "host/host.h"
+#include "tune/gating.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { TRIALS = 48 };
+
+static const option_info verify_options[] = {
+    {"cc", "CC", "the compiler to build it with (default: $CC or cc)"},
+    OPTION_CACHE,
+    OPTION_SEED,
+    {0},
+};
+
+static void print_if_stale(const char *what, const char *then, const char *now) {
+    if (strcmp(then, now) != 0)
+        printf("stale: tuned with the %s %s, and this is %s; tuning again may be faster\n", what,
+               then, now);
+}
+
+static bool verify(const char *path, const workshop *shop, const compiler *cc, const host *machine,
+                   uint64_t seed, failure *why) {
+    const header_api *header = header_load(shop, cc, path, why);
+    json *version = header ? generator_manifest(shop, "version", json_new_map(), why) : NULL;
+    if (!version)
+        return false;
+    progress_note("verifying %s (seed %" PRIu64 ")", path, seed);
+    audit_report report;
+    const bool passed = gating_check_header(header, seed, TRIALS, shop->jobs, &report, why);
+    if (passed) {
+        json *here = host_record(machine, 0);
+        printf("%s passed: %d kernels, %" PRId64
+               " elements; %d more kernels do not run on this CPU\n",
+               path, report.kernels, report.gate.compared, report.unsupported);
+        print_if_stale("CPU", header->tuned_cpu, json_text(json_get(here, "cpu")));
+        print_if_stale("microarchitecture", header->tuned_microarchitecture,
+                       json_text(json_get(here, "microarchitecture")));
+        print_if_stale("compiler", header->tuned_compiler, cc->version);
+        print_if_stale("templates", header->tuned_templates,
+                       json_text(json_get(version, "templates")));
+        json_free(here);
+    }
+    json_free(version);
+    return passed;
+}
+
+static bool run_verify(const options *parsed, failure *why) {
+    uint64_t seed = 0;
+    compiler cc;
+    workshop shop = {0};
+    host *machine = common_seed(parsed, &seed, why) ? host_open(why) : NULL;
+    if (!machine)
+        return false;
+    const bool passed =
+        compiler_identify(&cc, common_compiler(parsed), why) &&
+        workshop_open(&shop, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
+        verify(parsed->operands[0], &shop, &cc, machine, seed, why);
+    workshop_close(&shop);
+    host_close(machine);
+    return passed;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .operands = "HEADER",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Run the full gate on a tuned header, and say whether it is stale here.",
+    .examples = "  ropetune verify results/local/rope_tuned.h\n"
+                "  ropetune verify engine/rope_tuned.h --cc clang\n",
+    .tables = {verify_options},
+    .run = run_verify,
+};
