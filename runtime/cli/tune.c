@@ -116,6 +116,7 @@ static bool run_tune(const options *parsed, failure *why) {
     host *machine = loaded && read_settings(parsed, compilers, &asked, why) ? host_open(why) : NULL;
     json *result = NULL;
     if (machine) {
+        model_print_remarks(stderr, loaded);
         result = tune(&asked, machine, why);
         host_close(machine);
     }
