@@ -188,4 +188,5 @@ install_pypi
 
 [[ ! -d $tools ]] || PATH=$tools/bin:$PATH
 printf 'export %s=%q\n' PATH "$PATH" PKG_CONFIG_PATH "$PKG_CONFIG_PATH" \
-    ROPETUNE_BUILD_PYTHON "$python" ROPETUNE_TOOLS_PYTHON "$tools/bin/python" >&3
+    ROPETUNE_BUILD_PYTHON "$python" ROPETUNE_TOOLS_PYTHON "$tools/bin/python" \
+    ROPETUNE_PEERS "$folder-peers" ROPETUNE_INSTALLER "$installer" >&3
