@@ -22,3 +22,10 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c>=0.15)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.4)
 pkg_check_modules(PAPI REQUIRED IMPORTED_TARGET papi)
 set(ENV{PKG_CONFIG_PATH} "${outer_pkg_config_path}")
+
+# A compiler that set-up took from conda is on the path only under `make`.
+set(conda_compiler "")
+get_filename_component(compiler_folder "${CMAKE_C_COMPILER}" DIRECTORY)
+if(EXISTS "${compiler_folder}/../conda-meta")
+  set(conda_compiler "${CMAKE_C_COMPILER}")
+endif()

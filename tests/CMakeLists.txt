@@ -13,7 +13,11 @@ set(test_python "$ENV{ROPETUNE_TOOLS_PYTHON}")
 if(NOT test_python)
   set(test_python "${Python3_EXECUTABLE}")
 endif()
-add_test(NAME pytest COMMAND "${test_python}" -m pytest --quiet --numprocesses=auto --dist=loadfile
+set(pytest_options --quiet --numprocesses=auto --dist=loadfile)
+if(ROPETUNE_SANITIZE)
+  list(APPEND pytest_options --ignore=tests/test_install.py) # it builds copies, with no sanitizer
+endif()
+add_test(NAME pytest COMMAND "${test_python}" -m pytest ${pytest_options}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(pytest PROPERTIES TIMEOUT 3600
   ENVIRONMENT "ROPETUNE=$<TARGET_FILE:ropetune>;ROPETUNE_BUILD=${PROJECT_BINARY_DIR}")

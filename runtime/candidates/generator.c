@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -15,9 +16,9 @@ static const char launcher[] = "import sys; sys.path[0] = sys.argv.pop(1); "
 bool generator_write(const workshop *shop, const char *command, json *request, const char *output,
                      failure *why) {
     char *path = text_format("%s/request.json", shop->folder.path);
-    child python = {
-        .argv = {ROPETUNE_PYTHON, "-E", "-c", launcher, ROPETUNE_DATA, command, path, output},
-        .seconds = GENERATOR_SECONDS};
+    child python = {.argv = {installation_python(), "-E", "-c", launcher, installation_data(),
+                             command, path, output},
+                    .seconds = GENERATOR_SECONDS};
     const bool done = file_write(path, json_compact(request), why) &&
                       child_run(&python, "the generator failed", why);
     free(path);
@@ -35,5 +36,5 @@ json *generator_manifest(const workshop *shop, const char *command, json *reques
 }
 
 char *generator_template_path(const char *name) {
-    return text_format("%s/templates/%s", ROPETUNE_DATA, name);
+    return text_format("%s/templates/%s", installation_data(), name);
 }

@@ -1,12 +1,16 @@
 #include "cli/common.h"
 
+#include "base/installation.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
 const char *common_compiler(const options *parsed) {
     const char *given = option_text(parsed, "cc"), *inherited = getenv("CC");
-    return given ? given : inherited && *inherited && !strchr(inherited, ' ') ? inherited : "cc";
+    if (given)
+        return given;
+    return inherited && *inherited && !strchr(inherited, ' ') ? inherited : installation_compiler();
 }
 
 bool common_seed(const options *parsed, uint64_t *seed, failure *why) {
