@@ -45,7 +45,7 @@ install:
 	cmake --install $(BUILD) --prefix "$$PREFIX" >/dev/null && echo "installed $$PREFIX/bin/ropetune"
 
 package:
-	@$(call configure,,OFF) && $(compile) && cd $(BUILD) && cpack $(value ARGS)
+	@$(call configure,$(if $(findstring DEB,$(value ARGS)),deb),OFF) && $(compile) && cd $(BUILD) && cpack $(value ARGS)
 
 clean:
 	rm -rf $(BUILD)

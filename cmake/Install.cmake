@@ -5,7 +5,12 @@ set(system_folders "^/(usr/)?lib")
 set(data share/ropetune)
 set(package_folder lib/cmake/ropetune)
 
-set_target_properties(ropetune PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/ropetune")
+# One search path serves before and after installing. To make room for a second one, CMake would
+# pad the first with empty entries, and those load libraries from the current folder.
+set(library_folders ${JSON_C_LIBRARY_DIRS} ${HWLOC_LIBRARY_DIRS} ${PAPI_LIBRARY_DIRS})
+list(FILTER library_folders EXCLUDE REGEX "${system_folders}")
+set_target_properties(ropetune PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/ropetune;${library_folders}")
 install(TARGETS ropetune EXPORT ropetuneTargets DESTINATION bin)
 install(DIRECTORY gen templates DESTINATION ${data} PATTERN __pycache__ EXCLUDE)
 install(FILES LICENSE README.md DESTINATION share/doc/ropetune OPTIONAL)

@@ -164,7 +164,7 @@ install_optional() {
     done
     ((${#left[@]})) || return 0
     [[ ${CI-} != true ]] || give_up "CI needs these Debian packages: ${left[*]}"
-    say "some tests will be skipped without these Debian packages: ${left[*]}"
+    say "going on without these Debian packages (tests that need them are skipped): ${left[*]}"
 }
 
 # PyPI's packages go into a virtual environment that also sees the chosen Python's own.

@@ -85,6 +85,12 @@ def test_only_the_systems_libraries_lie_outside_the_prefix(home):
     assert [path for path in paths if not path.startswith(("/lib", "/usr/lib", str(home)))] == []
 
 
+def test_no_library_is_looked_for_in_the_current_folder(tmp_path):
+    (tmp_path / "libm.so.6").write_text("not a library")
+    built = os.environ.get("ROPETUNE", ROOT / "build" / "ropetune")
+    assert run(built, "--version", cwd=tmp_path).startswith("ropetune ")
+
+
 def test_an_unpacked_package_tunes_with_a_bare_python(home, tmp_path):
     prefix = home / "unpacked"
     carries_jinja = (prefix / "share/ropetune/jinja2").exists()

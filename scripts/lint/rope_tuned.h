@@ -1,0 +1,20 @@
+/* Stands in for a tuned header while clang-tidy checks a program that includes one. */
+#pragma once
+
+#include "lib/apply.h"
+#include "lib/init.h"
+#include "lib/permute.h"
+#include "lib/self_test.h"
+
+#define ROPE_MODEL_NAME "model"
+#define ROPE_MODEL_SPECS 1
+#define ROPE_MODEL_LAYERS 1
+#define ROPE_TUNED_CPU "cpu"
+#define ROPE_TUNED_MICROARCHITECTURE "microarchitecture"
+#define ROPE_TUNED_COMPILER "compiler"
+#define ROPE_TUNED_TEMPLATES "digest"
+#define ROPE_THREADS 1
+#define ROPE_THREADS_PAY_FROM 0
+
+rope_spec rope_model_spec(int index);
+int rope_layer_spec(int layer);
