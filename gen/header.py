@@ -28,7 +28,9 @@ class Row:
     def condition(self) -> str:
         target = self.candidate.kernel.target
         built = f"defined(ROPE_HAS_{target.name.upper()})" if target.condition else ""
-        return " && ".join(filter(None, (built, self.compiler)))
+        spare = target.stands_in_for.upper() if not self.min_tokens else ""
+        needed = f"!defined(ROPE_HAS_{spare})" if spare else ""
+        return " && ".join(filter(None, (built, needed, self.compiler)))
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def _rows(result: Record) -> list[Row]:
         target["name"]
         for compiler in result["compilers"]
         for target in compiler["targets"]
-        if target["status"] == "failed"
+        if target["status"] in ("failed", "absent", "capped")
     }
     generals = [
         Row(Candidate(kernel))

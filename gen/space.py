@@ -1,6 +1,6 @@
 """The search space: problems, the axes of a schedule, their names, and what is left out.
 
-A kernel is a C function, named rope_[OP_]DTYPE_LAYOUT_WIDTH_TARGET[_FORM]_ORDER[_pfBYTES]. A
+A kernel is a C function, named rope_[OP_]DTYPE_LAYOUT_WIDTH_TARGET[_FORM]_ORDER[_pf]. A
 candidate is a kernel with the two axes that rope_apply reads at run time: _TRIG_bBLOCK.
 """
 
@@ -16,7 +16,7 @@ DTYPES = ("f32", "f16", "bf16")
 LAYOUTS = ("half", "interleaved")
 ROWS = 0  # the unroll that takes whole rows, head after head, rather than tiles of columns
 UNROLLS = (ROWS, 1, 2, 4)
-PREFETCHES = (0, 2048)  # bytes ahead
+PREFETCHES = (False, True)
 TRIGS = ("fly", "table")
 BLOCKS = (1, 8)
 MAX_ROW_STEPS = 16
@@ -29,6 +29,10 @@ class Problem:
     layout: str
     pairs: int = 0  # 0: the job says
     distance: int = 0
+
+    @property
+    def element_bytes(self) -> int | None:
+        return None if self.dtype is None else 4 if self.dtype == "f32" else 2
 
     @staticmethod
     def read(record: Mapping[str, Any]) -> "Problem":
@@ -47,11 +51,16 @@ class Kernel:
     target: Target
     form: str  # a file in templates/form
     unroll: int  # steps in a tile, or ROWS
-    prefetch: int
+    prefetch: bool
 
     @property
     def template(self) -> str:
         return "alibi" if self.problem.op == "alibi" else "rotate"
+
+    @property
+    def column(self) -> str:
+        """The element at which pair i starts."""
+        return "i" if self.problem.layout == "half" else "2 * i"
 
     @property
     def fuse(self) -> str:
@@ -71,7 +80,7 @@ class Kernel:
             self.target.name,
             self.form if self.form != "plain" else None,
             f"u{self.unroll}" if self.unroll else "rows",
-            f"pf{self.prefetch}" if self.prefetch else None,
+            "pf" if self.prefetch else None,
         ]
         return "_".join(part for part in parts if part)
 
@@ -95,7 +104,7 @@ class Candidate:
             "form": kernel.form,
             "order": "columns" if kernel.unroll else "rows",
             "unroll": kernel.unroll,
-            "prefetch": kernel.prefetch,
+            "prefetch": int(kernel.prefetch),
             "trig": self.trig,
             "block": self.block,
         }
@@ -106,7 +115,7 @@ class Candidate:
             problem = Problem(problem.op, problem.dtype, problem.layout)
         target = BY_NAME[axes["target"]]
         form = _one_of(axes["form"], forms(problem, target))
-        kernel = Kernel(problem, target, form, int(axes["unroll"]), int(axes["prefetch"]))
+        kernel = Kernel(problem, target, form, int(axes["unroll"]), bool(axes["prefetch"]))
         return Candidate(kernel, _one_of(axes["trig"], TRIGS), int(axes["block"]))
 
 
@@ -176,8 +185,9 @@ def general_kernels(target: Target) -> list[Kernel]:
     kernels = []
     for problem in problems:
         form = forms(problem, target)[0]
-        unroll = 1 if not target.thorough else 4 if problem.op == "rotate" else 2
-        kernels.append(Kernel(problem, target, form, max(1, unroll // step_vectors(form)), 0))
+        unroll = 2 // step_vectors(form) if target.thorough else 1
+        prefetch = target.thorough and problem.op != "alibi"
+        kernels.append(Kernel(problem, target, form, unroll, prefetch))
     return kernels
 
 

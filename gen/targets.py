@@ -13,6 +13,7 @@ class Target:
     defines: tuple[str, ...] = ()
     only_dtype: str | None = None  # a refinement of another target, with no general kernels
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
+    stands_in_for: str = ""  # its general kernels are built only where that target is not
 
 
 def _compiler(gcc: int, clang: int) -> str:
@@ -27,7 +28,9 @@ _ARM = "defined(__aarch64__) && defined(__GNUC__) && !defined(__AARCH64EB__)"
 # From the least to the most preferred.
 TARGETS = (
     Target("portable", None, 1, "", thorough=False),
-    Target("avx128", "x86_64", 4, f"{_X86} && {_compiler(6, 7)}", thorough=False),
+    Target(
+        "avx128", "x86_64", 4, f"{_X86} && {_compiler(6, 7)}", thorough=False, stands_in_for="avx2"
+    ),
     Target("avx2", "x86_64", 8, f"{_X86_WIDE} && {_compiler(6, 7)}"),
     Target("avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}"),
     Target(

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from gen.space import ROWS, Kernel, step_vectors
 
 LINE_BYTES = 64
+AHEAD_BYTES = 4096
 
 
 def _lanes(lanes: int | None, vectors: int) -> str:
-    if lanes:
-        return str(lanes * vectors)
+    if lanes or not vectors:
+        return str((lanes or 0) * vectors)
     return "SIMD_LANES" if vectors == 1 else f"{vectors} * SIMD_LANES"
 
 
 @dataclass(frozen=True)
 class Step:
-    """One vector's worth of pairs, `id` vectors past the tile's first pair, i."""
+    """One vector's worth of pairs, `id` vectors past the tile's first pair."""
 
     form: str
     lanes: int | None
@@ -30,15 +31,17 @@ class Step:
     def pairs(self) -> str:
         return str(self.partial or _lanes(self.lanes, 1))
 
-    def _plus(self, base: str, vectors: int) -> str:
-        return f"{base} + {_lanes(self.lanes, vectors)}" if vectors else base
-
     def pair(self, vector: int = 0) -> str:
-        return self._plus("i", self.id + vector)
+        return _lanes(self.lanes, self.id + vector)
+
+    @property
+    def partner(self) -> str:
+        """Where the second halves of half-split pairs start."""
+        return f"distance + {self.pair()}" if self.id else "distance"
 
     def element(self, vector: int) -> str:
         """Where the first or the second vector of interleaved elements starts."""
-        return self._plus("2 * i", 2 * self.id + vector)
+        return _lanes(self.lanes, 2 * self.id + vector)
 
     def elements(self, vector: int) -> str:
         """How many interleaved elements are left from there."""
@@ -50,32 +53,35 @@ class Step:
 @dataclass(frozen=True)
 class Tile:
     steps: list[Step]
-    span: str | None  # pairs in one pass of its loop; None is the tail, of n pairs
-    prefetches: list[tuple[str, str, str]]  # READ or WRITE, the row, the offset in bytes
+    span: str | None  # pairs in one pass of its loop; None is the tail, which takes up to n
+    prefetches: list[str]  # statements for each head
 
 
-def _prefetches(kernel: Kernel, pairs: int) -> list[tuple[str, str, str]]:
+def _prefetches(kernel: Kernel, pairs: int) -> list[str]:
+    """Whole rows look a fixed way ahead. Tiles of columns jump about, which the hardware cannot
+    follow, so between them they walk straight through the next token."""
+    problem = kernel.problem
+    size = problem.element_bytes or 4
     if not kernel.prefetch:
         return []
-    problem = kernel.problem
-    size = 4 if problem.dtype == "f32" else 2
-    if problem.layout == "half":
-        runs = [(f"{size} * i", size * pairs), (f"{size} * (i + distance)", size * pairs)]
-    else:
-        runs = [(f"{2 * size} * i", 2 * size * pairs)]
+    if kernel.unroll != ROWS:
+        lines = [f"ROPE_WILL_READ(ahead, {at})" for at in range(0, 2 * pairs * size, LINE_BYTES)]
+        return [*lines, f"ahead += {2 * pairs * size}"]
+    second = problem.distance if problem.layout == "half" else pairs
+    touched = [*range(pairs), *range(second, second + pairs)]
+    offsets = sorted({element * size // LINE_BYTES * LINE_BYTES for element in touched})
     rows = [("READ", "from")] + [("WRITE", "to")] * (problem.op == "copy")
-    return [
-        (hint, row, f"{start} + {kernel.prefetch + line}")
-        for hint, row in rows
-        for start, length in runs
-        for line in range(0, length, LINE_BYTES)
-    ]
+    return [f"ROPE_WILL_{how}({row}, {AHEAD_BYTES + at})" for how, row in rows for at in offsets]
+
+
+def _narrow_form(kernel: Kernel) -> str:
+    return kernel.form if step_vectors(kernel.form) == 1 else "plain"
 
 
 def _tile(kernel: Kernel, vectors: int, partial: int = 0) -> Tile:
     """`vectors` whole vectors and then `partial` pairs; what the form leaves over is plain."""
     lanes, wide = kernel.target.lanes, step_vectors(kernel.form)
-    narrow = kernel.form if wide == 1 else "plain"
+    narrow = _narrow_form(kernel)
     covered = vectors - vectors % wide
     steps = [Step(kernel.form, lanes, start) for start in range(0, covered, wide)]
     steps += [Step(narrow, lanes, start) for start in range(covered, vectors)]
@@ -92,7 +98,6 @@ def tiles(kernel: Kernel) -> list[Tile]:
         main = [_tile(kernel, vectors)] if left < pairs else []
         return main + ([_tile(kernel, *divmod(left, lanes))] if left else [])
 
-    # The row's length in vectors shows only at run time: halve the tile, then mask.
-    whole = [_tile(kernel, vectors >> shift) for shift in range(vectors.bit_length())]
-    tail = Tile([Step(whole[-1].steps[0].form, lanes, 0, "n")], None, [])
-    return whole + [tail] * (lanes != 1)
+    # The row's length in vectors shows only at run time, so single steps finish it.
+    tail = Tile([Step(_narrow_form(kernel), lanes, 0, "n")], None, [])
+    return [_tile(kernel, vectors)] + [tail] * (lanes != 1 or vectors > 1)

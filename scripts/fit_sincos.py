@@ -1,4 +1,4 @@
-"""Reproduces the coefficients in templates/simd/shared/sincos.h.
+"""Reproduces the coefficients in templates/lib/series.h.
 
 Each polynomial minimises the largest absolute error on [0, pi/4], by Lawson's reweighted least
 squares. Coefficients are rounded to f32 one at a time, and the rest are fitted again.
@@ -32,8 +32,10 @@ def fit(x: Array, wanted: Array, powers: list[int]) -> list[float]:
 
 def main() -> None:
     x = np.linspace(0, np.pi / 4, 2001)[1:]
-    print("sine", *(f"{c:.9g}F" for c in fit(x, np.sin(x) - x, [3, 5, 7])))
-    print("cosine", *(f"{c:.9g}F" for c in fit(x, np.cos(x) - 1 + x**2 / 2, [4, 6, 8])))
+    unit = 2 * np.pi / 2**34  # the kernels multiply by its nearest f32, which the fit makes up for
+    angle = x * unit / float(np.float32(unit))
+    print("sine", *(f"{c:.9g}F" for c in fit(x, np.sin(angle) - x, [3, 5, 7])))
+    print("cosine", *(f"{c:.9g}F" for c in fit(x, np.cos(angle) - 1 + x**2 / 2, [4, 6, 8])))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_BYTES_PER_NS 4000 /* a thread; no core comes near, so such a kernel skipped its work   \
-                               */
+#define MAX_BYTES_PER_NS                                                                           \
+    4000 /* a thread; no core comes near, so such a kernel skipped its work                        \
+          */
 enum { NOBODY = -1, FINALISTS = 5 };
 
 typedef struct {

@@ -35,13 +35,21 @@ static inline int rope_run_length(const rope_call *call, int sequence, int64_t t
     return limit;
 }
 
-static inline void rope_compute_angles(const rope_call *call, rope_angles *angles, int axes,
-                                       int tokens, float gain) {
+static inline void rope_compute_angles(const rope_call *call, rope_angles *angles, int tokens) {
     const rope_plan *plan = call->plan;
-    call->operands[0].kernel->target->angles(plan, plan->pairs, angles->positions, axes, tokens,
-                                             gain, call->args->inverse ? -gain : gain,
+    const rope_series *series = call->args->shift ? &plan->unit_series : &plan->series;
+    call->operands[0].kernel->target->angles(plan, series, plan->pairs, angles->positions,
+                                             call->axes, tokens, call->args->inverse,
                                              angles->buffer);
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
+}
+
+/* A position's row of the plan's table, if there is one and the kernel wants it; or NULL. */
+static inline const float *rope_own_row(const rope_plan *plan, const rope_kernel *kernel,
+                                        int64_t position) {
+    if (!kernel->tabled || position < 0 || position >= plan->table_rows)
+        return NULL;
+    return plan->table + position * 2 * rope_padded(plan->pairs);
 }
 
 /* A run of equal deltas shares one row of angles, which later runs use again. */
@@ -56,7 +64,7 @@ static inline void rope_shift_angles(const rope_call *call, rope_angles *angles,
     if (moves &&
         !(angles->buffer_holds_delta && !memcmp(angles->positions, deltas, sizeof deltas))) {
         memcpy(angles->positions, deltas, sizeof deltas);
-        rope_compute_angles(call, angles, call->axes, 1, 1);
+        rope_compute_angles(call, angles, 1);
         angles->buffer_holds_delta = 1;
     }
     rope_point_at(angles, angles->buffer, call->plan->pairs,
@@ -117,14 +125,12 @@ static inline void rope_next_angles(const rope_call *call, rope_angles *angles, 
         rope_callers_angles(call, angles, sequence, token, tokens);
         return;
     }
-    if (plan->table && call->operands[0].kernel->tabled && call->axes == 1 && !args->inverse) {
-        const int64_t first = rope_position(args, sequence, token, 0);
-        if (first >= 0 && first < plan->table_rows) {
-            const int limit = rope_min(tokens, (int)(plan->table_rows - first));
-            rope_point_at(angles, plan->table + first * 2 * rope_padded(plan->pairs), plan->pairs,
-                          rope_run_length(call, sequence, token, limit, 1));
-            return;
-        }
+    const int64_t first = rope_position(args, sequence, token, 0);
+    const float *row = rope_own_row(plan, call->operands[0].kernel, first);
+    if (row && call->axes == 1 && !args->inverse) {
+        const int limit = rope_min(tokens, (int)(plan->table_rows - first));
+        rope_point_at(angles, row, plan->pairs, rope_run_length(call, sequence, token, limit, 1));
+        return;
     }
     for (int i = 0; i < tokens; i++)
         for (int axis = 0; axis < call->axes; axis++)
@@ -133,5 +139,5 @@ static inline void rope_next_angles(const rope_call *call, rope_angles *angles, 
     if (plan->alibi_heads)
         rope_point_at(angles, angles->buffer, 0, tokens);
     else
-        rope_compute_angles(call, angles, call->axes, tokens, plan->gain);
+        rope_compute_angles(call, angles, tokens);
 }

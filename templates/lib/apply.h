@@ -1,7 +1,7 @@
 /* Walks a call's tokens and heads, and hands them to the kernels in blocks. */
 #pragma once
 
-#include "angles.h"
+#include "decode.h"
 
 /* Writes what does not turn in each of the job's rows: copied bit for bit, or in a prologue
  * weighed, scaled and converted. */
@@ -128,8 +128,8 @@ static inline int64_t rope_share(int64_t total, int ith, int nth) {
     return total / nth * ith + total % nth * ith / nth;
 }
 
-static inline rope_status rope_apply_part(const rope_plan *plan, const rope_args *args, int ith,
-                                          int nth) {
+static ROPE_APART rope_status rope_run_part(const rope_plan *plan, const rope_args *args, int ith,
+                                            int nth) {
     rope_call call;
     const rope_status status =
         ith >= 0 && ith < nth ? rope_begin(&call, plan, args) : ROPE_BAD_ARGS;
@@ -162,6 +162,13 @@ static inline rope_status rope_apply_part(const rope_plan *plan, const rope_args
             token = 0, sequence++;
     }
     return ROPE_OK;
+}
+
+static inline rope_status rope_apply_part(const rope_plan *plan, const rope_args *args, int ith,
+                                          int nth) {
+    return ith == 0 && nth == 1 && rope_try_decode(plan, args)
+               ? ROPE_OK
+               : rope_run_part(plan, args, ith, nth);
 }
 
 static inline rope_status rope_apply(const rope_plan *plan, const rope_args *args) {

@@ -3,6 +3,8 @@
 
 #include "plan.h"
 
+#define ROPE_FAR_ELEMENTS 65536 /* a smaller tensor is probably in a near cache already */
+
 /* One tensor of a call. The job's strides and shape are set once; the rest changes as it runs. */
 typedef struct rope_operand {
     const rope_tensor *tensor;
@@ -90,6 +92,8 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     rope_resolve_strides(args, slots ? ROPE_BSHD : args->order, tensor->heads, operand->width,
                          rope_dtype_bytes(job->dst_dtype), &job->dst_head, &job->dst_token,
                          &operand->dst_batch);
+    job->ahead =
+        args->tokens * tensor->heads * operand->width > ROPE_FAR_ELEMENTS ? job->src_token : 0;
     if (slots && !tensor->dst_batch_stride)
         operand->dst_batch = 0; /* one cache for the whole batch */
     if (in_place && (slots || job->src_dtype != job->dst_dtype ||

@@ -17,6 +17,13 @@
     } while (0)
 #endif
 
+/* For what is large and seldom called: inlining it would only slow the compiler down. */
+#if defined(__GNUC__)
+#define ROPE_APART __attribute__((noinline, unused))
+#else
+#define ROPE_APART
+#endif
+
 static inline double rope_kept(double x) {
     ROPE_KEEP(double, x);
     return x;
@@ -57,7 +64,7 @@ static inline int64_t rope_nearest(double x) { return (int64_t)rope_add(x, x < 0
 #define ROPE_LN2_LOW 1.9082149292705877e-10
 
 /* e^x for |x| < 700, within one unit in the last place. */
-static inline double rope_exp(double x) {
+static ROPE_APART double rope_exp(double x) {
     static const double inverse_factorials[] = {
         1. / 6227020800., 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320,
         1. / 5040,        1. / 720,       1. / 120,      1. / 24,      1. / 6,      1. / 2};
@@ -72,7 +79,7 @@ static inline double rope_exp(double x) {
 }
 
 /* ln x for a positive normal x, by the series of 2 atanh((m - 1) / (m + 1)) on its mantissa. */
-static inline double rope_log(double x) {
+static ROPE_APART double rope_log(double x) {
     const uint64_t bits = rope_bits_of(x);
     const int64_t twos = (int64_t)((bits + (rope_bits_of(1.0) - rope_bits_of(0.75))) >> 52) - 1023;
     const double m = rope_from_bits(bits - ((uint64_t)twos << 52)); /* in [0.75, 1.5) */

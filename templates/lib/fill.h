@@ -35,7 +35,7 @@ static inline rope_status rope_fill_table(const rope_plan *plan, const rope_tabl
     float *values = rope_align(buffer);
     for (int64_t row = 0; row < table->rows; row++) {
         const int32_t position = (int32_t)(start + row);
-        target->angles(plan, pairs, &position, 1, 1, plan->gain, plan->gain, values);
+        target->angles(plan, &plan->series, pairs, &position, 1, 1, 0, values);
         rope_fill_row(target, table, (char *)table->cos + row * stride, values, pairs);
         rope_fill_row(target, table, (char *)table->sin + row * stride, values + rope_padded(pairs),
                       pairs);

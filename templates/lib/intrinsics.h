@@ -13,8 +13,8 @@
 #endif
 
 /* Asks for the line `bytes` past `row`, which may lie outside the buffer. */
-#define ROPE_WILL_READ(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (uintptr_t)(bytes), 0)
-#define ROPE_WILL_WRITE(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (uintptr_t)(bytes), 1)
+#define ROPE_WILL_READ(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 0)
+#define ROPE_WILL_WRITE(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 1)
 
 /* Word `index` of a little-endian buffer that ends after an even number of `bytes`, zero beyond. */
 static inline uint64_t rope_read_word(const void *buffer, int bytes, int index) {

@@ -22,6 +22,7 @@ typedef struct rope_job {
     const char *src; /* the first row's rotated slice */
     char *dst;
     ptrdiff_t src_token, dst_token, src_head, dst_head;
+    ptrdiff_t ahead; /* from a token's rows to those worth prefetching */
     int tokens, heads;
     int pairs, distance; /* pairs that turn; elements from a half-split pair's one to the other */
     const float *cos, *sin;
@@ -33,11 +34,15 @@ typedef struct rope_job {
     int keys;                 /* ALiBi */
 } rope_job;
 
+typedef struct rope_series {
+    float sine[4], cosine[5];
+} rope_series;
+
 /* One instruction set's share of the work around a kernel; simd/ holds their contracts. */
 typedef struct rope_target {
     int (*supported)(void);
-    void (*angles)(const rope_plan *plan, int pairs, const int32_t *positions, int axes, int tokens,
-                   float cos_gain, float sin_gain, float *rows);
+    void (*angles)(const rope_plan *plan, const rope_series *series, int pairs,
+                   const int32_t *positions, int axes, int tokens, int inverse, float *rows);
     void (*convert)(void *dst, rope_dtype dst_dtype, const void *src, rope_dtype src_dtype,
                     int step, int count, const float *weight, float scale);
     void (*norms)(const char *rows, ptrdiff_t stride, rope_dtype dtype, int heads, int width,
@@ -61,12 +66,12 @@ struct rope_plan {
     rope_dtype dtype;
     rope_layout layout;
     int head_dim, rotary_dim, rotary_offset;
-    int pairs;       /* those that turn */
-    int axes;        /* positions a token */
-    int alibi_heads; /* not 0: an ALiBi plan */
-    int max_block;   /* tokens whose angles fit the buffer on the stack */
-    float gain;
-    const float *table; /* rows as rope_target.angles writes them, or NULL */
+    int pairs;                       /* those that turn */
+    int axes;                        /* positions a token */
+    int alibi_heads;                 /* not 0: an ALiBi plan */
+    int max_block;                   /* tokens whose angles fit the buffer on the stack */
+    rope_series series, unit_series; /* with the gain, and without */
+    const float *table;              /* rows as rope_target.angles writes them, or NULL */
     int32_t table_rows;
     const rope_kernel
         *kernels[ROPE_OPS][ROPE_MAX_CHOICES]; /* best first; the last takes any call */

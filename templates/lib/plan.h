@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frequencies.h"
-#include "kernel.h"
+#include "series.h"
 
 #define ROPE_ANGLE_FLOATS 2048          /* the buffer of angles that a call keeps on the stack */
 #define ROPE_MAX_TABLE_BYTES (64 << 20) /* later positions are computed on the fly */
@@ -20,14 +20,16 @@ static inline void rope_set_frequency(rope_plan *plan, int pair, double radians)
     plan->fraction[pair] = (float)rope_add(rope_sub(exact, (double)whole), small);
 }
 
-static inline void rope_prepare_rotation(rope_plan *plan, const rope_spec *spec) {
+static inline void rope_prepare_rotation(rope_plan *plan, const rope_spec *spec, float gain) {
     const int pairs = spec->rotary_dim / 2;
     double frequencies[ROPE_MAX_PAIRS];
     rope_frequencies(spec, frequencies);
     plan->head_dim = spec->head_dim;
     plan->rotary_dim = spec->rotary_dim;
     plan->rotary_offset = spec->rotary_offset;
-    plan->pairs = plan->gain == 1 ? spec->scaling.turning_pairs : pairs;
+    plan->series = rope_series_times(gain);
+    plan->unit_series = rope_series_times(1);
+    plan->pairs = gain == 1 ? spec->scaling.turning_pairs : pairs;
     plan->max_block = ROPE_ANGLE_FLOATS / (2 * rope_padded(pairs));
     for (int i = 0; i < rope_padded(pairs); i++) {
         const int axis = i < pairs ? rope_pair_axis(spec, i) : 0;
@@ -47,7 +49,6 @@ static inline rope_status rope_prepare(rope_plan *plan, const rope_spec *given) 
     const rope_spec spec = rope_with_defaults(given);
     const double gain = rope_gain(&spec);
     plan->dtype = spec.dtype;
-    plan->gain = (float)gain;
     plan->axes = 1;
     if (rope_is_alibi(&spec)) {
         plan->alibi_heads = spec.q_heads;
@@ -56,7 +57,7 @@ static inline rope_status rope_prepare(rope_plan *plan, const rope_spec *given) 
             plan->fraction[head] = (float)rope_mul(rope_alibi_slope(&spec, head), gain);
     } else {
         plan->layout = spec.layout;
-        rope_prepare_rotation(plan, &spec);
+        rope_prepare_rotation(plan, &spec, (float)gain);
     }
     return ROPE_OK;
 }
@@ -144,7 +145,7 @@ static inline void rope_attach_table(rope_plan *plan, const rope_spec *spec, voi
     float *row = rope_align(memory);
     plan->table = row;
     for (int32_t position = 0; position < plan->table_rows; position++) {
-        target->angles(plan, plan->pairs, &position, 1, 1, plan->gain, plan->gain, row);
+        target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, 0, row);
         row += rope_row_bytes(plan) / sizeof(float);
     }
 }

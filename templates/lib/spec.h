@@ -9,7 +9,7 @@ static inline double rope_or(double value, double fallback) {
 }
 
 /* The same spec with its zeroed fields spelled out, except for attention_factor. */
-static inline rope_spec rope_with_defaults(const rope_spec *given) {
+static ROPE_APART rope_spec rope_with_defaults(const rope_spec *given) {
     rope_spec spec = *given;
     rope_scaling *scaling = &spec.scaling;
     if (!spec.dtype)
