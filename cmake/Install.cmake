@@ -18,6 +18,7 @@ install(DIRECTORY docs DESTINATION share/doc/ropetune)
 
 install(CODE "set(system_folders [[${system_folders}]])")
 install(CODE [[
+  cmake_policy(VERSION 3.18...4.3)
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:ropetune>"
     RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX found_twice
     POST_EXCLUDE_REGEXES "${system_folders}")

@@ -39,5 +39,6 @@ def with_prefix(text: str, prefix: str) -> str:
         raise ValueError(f"the prefix {prefix!r} is not a C identifier")
     names = {"rope_": f"{prefix}_", "ROPE_": f"{prefix.upper()}_"}
     parts = text.split(_OWN)
-    parts[::2] = (re.sub(r"\b(rope|ROPE)_", lambda old: names[old[0]], own) for own in parts[::2])
+    usual = re.compile(r"\b(rope|ROPE)_")
+    parts[::2] = (usual.sub(lambda old: names[old[0]], own) for own in parts[::2])
     return "".join(parts)

@@ -229,6 +229,7 @@ static void draw_size(const drawing *d) {
     }
     if (d->request.family == ROPE_OP_ALIBI) {
         args->keys = d->plain ? 64 : 1 + random_below(d->random, 200);
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a valid ALiBi spec has heads */
         args->tokens = rope_min((int)args->tokens, 1 + MAX_ELEMENTS / 64 / spec->q_heads);
         args->q.heads = spec->q_heads;
         args->k.heads = 0;

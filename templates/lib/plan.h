@@ -146,6 +146,6 @@ static inline void rope_attach_table(rope_plan *plan, const rope_spec *spec, voi
     plan->table = row;
     for (int32_t position = 0; position < plan->table_rows; position++) {
         target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, 0, row);
-        row += rope_row_bytes(plan) / sizeof(float);
+        row += 2 * rope_padded(plan->pairs);
     }
 }
