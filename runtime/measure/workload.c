@@ -41,6 +41,19 @@ double scenario_traffic(const scenario *what, int tokens) {
     return bytes;
 }
 
+footprint scenario_footprint(const scenario *what, int tokens) {
+    footprint touched = {0};
+    for (int is_key = 0; is_key < 2; is_key++) {
+        const tensor_shape shape = scenario_tensor(what, is_key);
+        const double elements = (double)tokens * shape.heads * shape.touched;
+        touched.elements += elements;
+        touched.bytes +=
+            elements * (double)(rope_dtype_bytes(what->spec.dtype) +
+                                (shape.in_place ? 0 : rope_dtype_bytes(shape.dst_dtype)));
+    }
+    return touched;
+}
+
 double scenario_memory(const scenario *what, int tokens) {
     double bytes = ROPE_MAX_TABLE_BYTES;
     for (int is_key = 0; is_key < 2; is_key++) {

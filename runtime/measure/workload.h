@@ -51,3 +51,10 @@ bool workload_is_sound(const workload *load);
 /* What a call must read plus what it must write, and what timing it must allocate. */
 double scenario_traffic(const scenario *what, int tokens);
 double scenario_memory(const scenario *what, int tokens);
+
+/* The elements that a call computes, and the distinct bytes of Q and K that it touches. */
+typedef struct {
+    double elements, bytes;
+} footprint;
+
+footprint scenario_footprint(const scenario *what, int tokens);

@@ -92,7 +92,8 @@ static json *new_timing(const runner *one) {
     json_set(record, "stage", json_new_text(stages[one->stage]));
     json_set(record, "ns", new_estimate(stats_median(&one->timed)));
     json_set(record, "floor_ratio", new_figure(one->floor_ratio));
-    json_set(record, "samples", new_samples(&one->timed));
+    if (one->stage == STAGE_FINAL)
+        json_set(record, "samples", new_samples(&one->timed));
     json *counts = json_set(record, "counters", json_new_list());
     for (int i = 0; i < COUNTER_COUNT; i++)
         json_append(counts, new_figure(one->counts[i]));
@@ -121,6 +122,9 @@ static json *new_contest(const race *contest) {
     json_set(record, "tokens", json_new_int(contest->tokens));
     json_set(record, "bytes",
              json_new_int((int64_t)scenario_traffic(&contest->what, contest->tokens)));
+    const footprint touched = scenario_footprint(&contest->what, contest->tokens);
+    json_set(record, "elements", json_new_int((int64_t)touched.elements));
+    json_set(record, "working_set", json_new_int((int64_t)touched.bytes));
     json_set(record, "winner", json_new_text(contest->runners[contest->winner].kernel->name));
     json *ties = json_set(record, "ties", json_new_list());
     for (int i = 0; i < contest->count; i++)
