@@ -27,7 +27,7 @@ list(FILTER runtime_sources EXCLUDE REGEX "runtime/cli/main\\.c$")
 add_library(ropetune_runtime STATIC ${runtime_sources})
 target_include_directories(ropetune_runtime PUBLIC runtime templates)
 target_compile_definitions(ropetune_runtime PUBLIC _GNU_SOURCE ROPETUNE_VERSION="${PROJECT_VERSION}")
-set_property(SOURCE runtime/base/installation.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE runtime/candidates/installation.c PROPERTY COMPILE_DEFINITIONS
   ROPETUNE_CONDA_CC="${conda_compiler}"
   ROPETUNE_PYTHON="${Python3_EXECUTABLE}" ROPETUNE_DATA="${PROJECT_SOURCE_DIR}")
 target_link_libraries(ropetune_runtime PUBLIC

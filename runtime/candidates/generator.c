@@ -2,8 +2,8 @@
 
 #include "base/child.h"
 #include "base/files.h"
-#include "base/installation.h"
 #include "base/text.h"
+#include "candidates/installation.h"
 
 #include <stdlib.h>
 

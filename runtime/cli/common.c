@@ -1,6 +1,6 @@
 #include "cli/common.h"
 
-#include "base/installation.h"
+#include "candidates/installation.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "base/installation.h"
+#include "candidates/installation.h"
 
 #include "base/text.h"
 
