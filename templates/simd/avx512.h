@@ -90,7 +90,11 @@ SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return _mm512_mask_blend_ps(_mm512_movepi32_mask(mask), clear, set);
 }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(_mm512_cvtepu16_epi32(v), 16); }
-SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return _mm512_cvtepi32_epi16(simd_right(v, 16)); }
+SIMD_FN simd_u16 simd_narrow(simd_u32 v) {
+    const simd_u32 halves = /* 4i + 1 and 4i + 3 */
+        simd_iadd(simd_imul(simd_lane_numbers(), simd_isplat(0x40004)), simd_isplat(0x30001));
+    return _mm512_castsi512_si256(_mm512_permutexvar_epi16(halves, v));
+}
 
 SIMD_FN simd_f32 simd_every_other(simd_f32 a, simd_f32 b, uint32_t first) {
     const simd_u32 lanes = simd_iadd(simd_left(simd_lane_numbers(), 1), simd_isplat(first));
@@ -122,7 +126,10 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
         _mm512_mask_blend_epi16(odds, simd_right(simd_bits(even), 16), simd_bits(odd));
     const __m512i lower =
         _mm512_mask_blend_epi16(odds, simd_bits(even), simd_left(simd_bits(odd), 16));
-    const __m512i is_even = _mm512_andnot_si512(upper, _mm512_set1_epi16(1));
-    return _mm512_add_epi16(upper, _mm512_srli_epi16(_mm512_subs_epu16(lower, is_even), 15));
+    const __m512i one = _mm512_set1_epi16(1);
+    const __mmask32 rounds_up = /* an odd upper half tips a tie over */
+        _mm512_cmpgt_epu16_mask(
+            _mm512_or_si512(lower, simd_and(upper, one)), _mm512_set1_epi16(INT16_MIN));
+    return _mm512_mask_add_epi16(upper, rounds_up, upper, one);
 }
 #endif
