@@ -24,6 +24,8 @@ _X86 = "defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)"
 # GCC on Windows cannot align the stack for vectors wider than 16 bytes.
 _X86_WIDE = f"{_X86} && \\\n    (defined(__clang__) || !(defined(_WIN32) || defined(__CYGWIN__)))"
 _ARM = "defined(__aarch64__) && defined(__GNUC__) && !defined(__AARCH64EB__)"
+_RISCV = "defined(__riscv) && defined(__LP64__) && defined(__clang__)"
+_LINUX = "defined(__linux__)"  # for getauxval
 
 # From the least to the most preferred.
 TARGETS = (
@@ -43,5 +45,7 @@ TARGETS = (
         only_dtype="bf16",
     ),
     Target("neon", "aarch64", 4, _ARM),
+    Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}"),
+    Target("rvv", "riscv64", None, f"{_RISCV} && {_LINUX} && __clang_major__ >= 19"),
 )
 BY_NAME = {target.name: target for target in TARGETS}

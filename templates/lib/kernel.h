@@ -38,6 +38,9 @@ typedef struct rope_series {
     float sine[4], cosine[5];
 } rope_series;
 
+/* From `supported`: the target runs here, but without a measurement the next one is preferred. */
+#define ROPE_IF_TUNED 2
+
 /* One instruction set's share of the work around a kernel; simd/ holds their contracts. */
 typedef struct rope_target {
     int (*supported)(void);

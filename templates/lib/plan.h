@@ -81,6 +81,8 @@ static inline void rope_choose(rope_plan *plan, const rope_kernel *kernels, size
         const int general = !kernel->pairs && !kernel->min_tokens;
         if ((only && (kernel->target != only || !general)) || !rope_fits(plan, kernel))
             continue;
+        if (general && !only && kernel->target->supported() == ROPE_IF_TUNED)
+            continue;
         for (int op = 0; op < ROPE_OPS; op++) {
             const int serves = kernel->op == (rope_op)op || kernel->op == rope_family((rope_op)op);
             if (serves && listed[op] < ROPE_MAX_CHOICES - !general) {
