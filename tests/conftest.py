@@ -3,6 +3,7 @@ import os
 
 import pytest
 from running import SMALL, ropetune
+from toolchains import Builder
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +30,8 @@ def tuned(common_folder, private_cache):
             (common_folder / "tuned.stdout").write_text(done.stdout)
             (common_folder / "tuned.stderr").write_text(done.stderr)
     return out
+
+
+@pytest.fixture(scope="session")
+def builder(common_folder):
+    return Builder(common_folder)
