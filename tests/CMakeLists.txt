@@ -8,6 +8,11 @@ foreach(source IN LISTS unit_sources)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 
+foreach(name print_model sweep)
+  add_executable(${name} programs/${name}.c)
+  target_link_libraries(${name} PRIVATE ropetune_runtime)
+endforeach()
+
 # `make test` names a Python that has the test tools as well.
 set(test_python "$ENV{ROPETUNE_TOOLS_PYTHON}")
 if(NOT test_python)

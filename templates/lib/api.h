@@ -10,7 +10,7 @@
 #define ROPE_MAX_PAIRS (ROPE_MAX_ROTARY_DIM / 2)
 #define ROPE_MAX_AXES 4
 #define ROPE_MAX_ALIBI_HEADS 512
-#define ROPE_SINCOS_ERROR 1.1e-7 /* of a cosine or sine, given the angle */
+#define ROPE_SINCOS_ERROR 1e-7 /* of a cosine or sine, given the angle */
 
 typedef enum rope_status {
     ROPE_OK,

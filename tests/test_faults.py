@@ -1,0 +1,159 @@
+"""Whatever goes wrong, the run says why, keeps earlier outputs and leaves nothing behind."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from running import ROPETUNE, SMALL, load_result, ropetune
+
+OLD = {"rope_tuned.h": "old header", "result.json": "old result"}
+
+
+@pytest.fixture
+def out(tmp_path):
+    (tmp_path / "out").mkdir()
+    for name, text in OLD.items():
+        (tmp_path / "out" / name).write_text(text)
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def cache(tuned, tmp_path):
+    """A private copy of the warm cache."""
+    shared = Path(os.environ["XDG_CACHE_HOME"]) / "ropetune"
+    return Path(shutil.copytree(shared, tmp_path / "cache", ignore=shutil.ignore_patterns(".*")))
+
+
+def start(*flags, **options):
+    command = map(str, [ROPETUNE, "tune", *SMALL, *flags])
+    return subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
+    )
+
+
+def wait_for(running, words):
+    assert any(words in line for line in running.stderr), f"the run never said {words!r}"
+    time.sleep(0.03)
+
+
+def survivors(session):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            state, _, _, own = path.read_text().rpartition(")")[2].split()[:4]
+        except OSError:
+            continue
+        found += [path] if int(own) == session and state != "Z" else []
+    return found
+
+
+def assert_untouched(out, cache):
+    assert {path.name: path.read_text() for path in out.iterdir()} == OLD
+    assert not list(cache.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    ("phase", "number"),
+    [
+        ("compiling", signal.SIGINT),
+        ("tuning", signal.SIGTERM),
+        ("checking", signal.SIGINT),
+        ("timing f32", signal.SIGTERM),
+        ("verifying the header", signal.SIGINT),
+        ("timing the header", signal.SIGTERM),
+    ],
+)
+def test_a_signal_in_any_phase(phase, number, out, cache):
+    if phase == "compiling":
+        shutil.rmtree(cache)
+    with start("--out", out, "--cache", cache) as running:
+        wait_for(running, phase)
+        running.send_signal(number)
+        assert "stopped by a signal" in running.stderr.read()
+        assert running.wait() == -number
+    assert_untouched(out, cache)
+    time.sleep(0.1)
+    assert not survivors(running.pid)
+
+
+def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_sound(out, cache):
+    with start("--out", out, "--cache", cache) as running:
+        wait_for(running, "timing f32")
+        running.kill()
+    assert list(out.glob(".*")) and list(cache.glob(".*"))
+    loaded = {path: path.read_bytes() for path in cache.glob("*.so")}
+    damaged = [path for path, data in loaded.items() if b"rope_f32_half_d64_portable" in data]
+    for path in damaged:
+        path.write_bytes(loaded[path][:5000] + b"\xcc" * 64 + loaded[path][5064:])
+    ropetune("tune", *SMALL, "--out", out, "--cache", cache)
+    assert load_result(out)["compilers"][0]["batches_compiled"] == 1
+    assert not list(out.glob(".*")) and not list(cache.glob(".*")) and not survivors(running.pid)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (None, "cannot run"),
+        ("exit 3", "exit status 3"),
+        ('[ "$1" = --version ] || { echo "fatal error: no licence"; exit 1; }', "no licence"),
+        ("true", "cannot load"),
+    ],
+)
+def test_a_compiler_that_is_missing_or_broken(script, words, out, tmp_path):
+    cc = tmp_path / "my cc"
+    if script:
+        cc.write_text(f"#!/bin/sh\n{script}\n")
+        cc.chmod(0o755)
+    done = ropetune("tune", "--cc", cc, "--out", out, "--cache", tmp_path / "cache", status=1)
+    assert words in done.stderr and "my cc" in done.stderr
+    assert_untouched(out, tmp_path / "cache")
+
+
+def test_a_compiler_that_hangs(out, tmp_path):
+    cc = tmp_path / "cc"
+    cc.write_text("#!/bin/sh\nsleep 1000 &\nwait\n")
+    cc.chmod(0o755)
+    with start("--cc", cc, "--out", out, "--cache", tmp_path / "cache") as running:
+        assert "no answer" in running.stderr.read() and running.wait() == 1
+    assert_untouched(out, tmp_path / "cache")
+    time.sleep(0.1)
+    assert not survivors(running.pid)
+
+
+@pytest.mark.parametrize("limit", [30_000, 200_000])  # stops the batches; stops only the header
+def test_no_room_to_write(limit, out, cache):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    done = ropetune("tune", *SMALL, "--out", out, "--cache", cache, status=1, preexec_fn=restrict)
+    assert "File too large" in done.stderr
+    assert_untouched(out, cache)
+
+
+def test_an_output_folder_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").write_text("")
+    for folder in (tmp_path / "file", tmp_path / "file" / "below", "/proc"):
+        done = ropetune("tune", "--out", folder, status=1)
+        assert str(folder) in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_busy_neighbour_is_recorded(cache, tmp_path):
+    def confine():
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+
+    flags = ["--out", tmp_path, "--cache", cache, "--tokens", 1]
+    with start(*flags, preexec_fn=confine, stdout=subprocess.DEVNULL) as running:
+        wait_for(running, "checking")
+        with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=confine) as neighbour:
+            try:
+                wait_for(running, "verifying")
+            finally:
+                neighbour.kill()
+        assert "noisy" in running.stderr.read()
+    (contest,) = load_result(tmp_path)["problems"][0]["contests"]
+    assert contest["noisy"] and contest["samples_dropped"] > 0

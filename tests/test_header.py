@@ -1,0 +1,94 @@
+"""The tuned header as its users call it."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from running import ROOT, ROPETUNE, load_result, ropetune
+
+from gen.header import header
+
+MODELS = ROOT.parent / "shared" / "models"
+
+
+def build(name, include, folder):
+    program = folder / name
+    source = ROOT / "tests" / "header" / f"{name}.c"
+    subprocess.run(["cc", "-std=c99", "-I", include, source, "-o", program, "-lm"], check=True)
+    return program
+
+
+def test_properties(tuned, tmp_path):
+    done = subprocess.run([build("properties", tuned, tmp_path)], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_contract_and_the_switch_between_winners(tuned, tmp_path):
+    done = subprocess.run([build("contract", tuned, tmp_path)], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    one, sixteen = (each["winner"] for each in load_result(tuned)["problems"][0]["contests"])
+    assert done.stdout.split() == [one, one, one, sixteen, sixteen]  # 1, 2, 4, 8 and 16 tokens
+
+
+def test_verify_passes_a_header_and_says_when_it_is_stale(tuned, tmp_path):
+    text = (tuned / "rope_tuned.h").read_text()
+    moved = tmp_path / "a copy.h"
+    moved.write_text(text.replace('ROPE_TUNED_CPU "', 'ROPE_TUNED_CPU "Other '), newline="\r\n")
+    lines = ropetune("verify", moved).stdout.splitlines()
+    assert " passed: " in lines[0]
+    assert len(lines) == 2 and lines[1].startswith("stale: tuned with the CPU Other ")
+
+
+def test_verify_fails_a_damaged_header(tuned, tmp_path):
+    damaged = tmp_path / "rope_tuned.h"
+    damaged.write_text(
+        (tuned / "rope_tuned.h").read_text().replace("-0.5F, 0.0416", "-0.5F, 0.0417")
+    )
+    assert "fails the gate" in ropetune("verify", damaged, status=1).stderr
+    assert "not a header" in ropetune("verify", tuned / "result.json", status=2).stderr
+    assert "No such file" in ropetune("verify", tmp_path / "none.h", status=2).stderr
+
+
+def expected_row(rope, row, positions):
+    pairs = np.arange(rope["rotary_dim"] // 2)
+    first = rope["rotary_offset"] + (pairs if rope["layout"] == "half" else 2 * pairs)
+    second = first + (len(pairs) if rope["layout"] == "half" else 1)
+    angles = np.array(positions)[rope.get("mrope_axes", 0 * pairs)] * np.array(rope["inv_freq"])
+    turned = (row[first] + 1j * row[second]) * rope["attention_factor"] * np.exp(1j * angles)
+    want, slack = row.astype(float), np.zeros(len(row))
+    want[first], want[second] = turned.real, turned.imag
+    slack[first] = slack[second] = abs(turned) * (5e-7 + 2e-6 * angles)  # inv_freq is f32
+    return want, slack
+
+
+@pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} does not exist")
+def test_every_published_rotation_comes_out_of_the_header(tuned, tmp_path):
+    """All the models share one header, which saves thirty compilations."""
+    merged, cases = {"name": "all", "specs": [], "layers": []}, []
+    for path in sorted(MODELS.glob("*/expected.json")):
+        ropes = json.loads(path.read_text()).get("ropes")
+        if not ropes:
+            continue
+        printer = [ROPETUNE.parent / "tests" / "print_model", path.parent]
+        model = json.loads(subprocess.check_output(printer))
+        for rope in ropes:
+            index = model["layers"][rope["layers"][0]]
+            assert [i for i, used in enumerate(model["layers"]) if used == index] == rope["layers"]
+            cases.append((path.parent.name, rope, len(merged["specs"]) + index))
+        merged["layers"] += [i if i < 0 else i + len(merged["specs"]) for i in model["layers"]]
+        merged["specs"] += model["specs"]
+    (tmp_path / "rope_tuned.h").write_text(header({**load_result(tuned), "model": merged}, "rope"))
+    program = build("turn", tmp_path, tmp_path)
+    assert list(map(int, subprocess.check_output([program]).split())) == merged["layers"]
+
+    assert len(cases) > 40
+    for name, rope, index in cases:
+        row = np.random.default_rng(1).uniform(-1, 1, rope["head_dim"]).astype(np.float32)
+        for positions in ((5, 7, 11), (70001, 3000, 900000)):
+            command = map(str, [program, index, rope.get("seq_len", 0), *positions])
+            got = np.array(
+                subprocess.check_output(command, input=row.tobytes()).split(), np.float32
+            )
+            want, slack = expected_row(rope, row, positions)
+            assert (abs(got - want) <= slack).all(), name

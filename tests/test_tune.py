@@ -1,0 +1,120 @@
+"""Whole runs: what they write, print and reuse."""
+
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+from running import ROPETUNE, SMALL, load_result, ropetune
+
+
+def test_the_result_records_every_candidate(tuned):
+    result = load_result(tuned)
+    (problem,) = result["problems"]
+    assert {each["outcome"] for each in problem["candidates"]} == {"passed"}
+    assert {each["axes"]["trig"] for each in problem["candidates"]} == {"fly", "table"}
+    for index, contest in enumerate(problem["contests"]):
+        timings = {each["name"]: each["timings"][index] for each in problem["candidates"]}
+        assert {timings[name]["stage"] for name in [contest["winner"], *contest["ties"]]} == {
+            "final"
+        }
+        for figure in (contest["header_ns"], contest["floor_ns"], contest["plain_ns"]):
+            assert 0 < figure[1] <= figure[0] <= figure[2]
+    for each in problem["candidates"]:
+        timing = each["timings"][1]
+        assert 0 < each["error"] < 5e-7 and len(timing["samples"]) >= 3
+        missing = [event is None for event in result["counters"]["events"]]
+        assert all(
+            count is None for count, gone in zip(timing["counters"], missing, strict=True) if gone
+        )
+    assert all(point["error"] < 5e-7 for point in result["accuracy"]) and result["accuracy"]
+
+
+def test_the_table_goes_to_standard_output_and_notes_to_standard_error(tuned):
+    table, notes = ((tuned.parent / f"tuned.{name}").read_text() for name in ("stdout", "stderr"))
+    assert [line.split()[2] for line in table.splitlines() if line.startswith("f32")] == ["1", "16"]
+    assert f"{tuned}/rope_tuned.h" in table and "#include" in table
+    reason = load_result(tuned)["counters"]["reason"]
+    assert "seed" in notes and "\r" not in notes and (not reason or notes.count(reason) == 1)
+    assert sorted(os.listdir(tuned)) == ["result.json", "rope_tuned.h"]
+
+
+def test_a_repeat_on_one_core_and_a_terminal_compiles_nothing(tuned, tmp_path):
+    ours, theirs = pty.openpty()
+    running = subprocess.Popen(
+        [ROPETUNE, "tune", *SMALL, "--out", tmp_path / "new folder", "--prefix", "Mine"],
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        env={**os.environ, "LC_ALL": "de_DE.UTF-8"},
+        preexec_fn=lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))]),
+    )
+    os.close(theirs)
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
+        while True:
+            shown += terminal.read(4096)
+    assert running.wait() == 0 and b"[####" in shown
+    result = load_result(tmp_path / "new folder")
+    assert result["compilers"][0]["batches_compiled"] == 0
+    assert result["threading"]["threads"] == 1 and result["problems"][0]["contests"][0]["pinned"]
+    text = (tmp_path / "new folder" / "rope_tuned.h").read_text()
+    assert "Mine_apply" in text and "MINE_F32" in text and "ROPE_" not in text
+
+
+def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
+    threads = min(2, json.loads(ropetune("host", "--json").stdout)["core_kinds"][0]["cores"])
+    shape = [
+        "--head-dim",
+        29,
+        "--rotary-dim",
+        22,
+        "--rotary-offset",
+        3,
+        "--q-heads",
+        3,
+        "--kv-heads",
+        1,
+    ]
+    kind = ["--dtype", "bf16", "--layout", "interleaved", "--tokens", 5, "--budget", 300]
+    ropetune("tune", *shape, *kind, "--ops", "all", "--threads", threads, "--out", tmp_path)
+    result = load_result(tmp_path)
+    assert [each["op"] for each in result["problems"]] == ["rotate", "copy", "shift", "prologue"]
+    assert {c["outcome"] for each in result["problems"] for c in each["candidates"]} == {"passed"}
+    assert result["settings"]["threads"] == threads
+
+
+def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path):
+    ropetune(
+        "tune", "baichuan-13b", "--dtype", "f16", "--tokens", 1, "--budget", 0.1, "--out", tmp_path
+    )
+    (problem,) = load_result(tmp_path)["problems"]
+    assert problem["contests"][0]["winner"].startswith("rope_alibi_f16_")
+    assert {each["outcome"] for each in problem["candidates"]} == {"passed", "skipped"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--dtype", "f8"], "choose from f32, f16, bf16"),
+        (["--tokens", "1,,2"], "whole numbers"),
+        (["--tokens", "2000000"], "to 1048576"),
+        (["--tokens", "1048576", "--q-heads", "1024", "--head-dim", "1024"], "needs"),
+        (["--threads", "1000"], "may use only"),
+        (["--budget", "nan"], "--budget nan"),
+        (["--prefix", "a;b"], "C identifier"),
+        (["--ops", "alibi"], "not ALiBi"),
+        (["--max-isa", "mmx"], "choose from portable"),
+        (["--dtpye", "f32"], "did you mean --dtype?"),
+        (["--out"], "needs a value"),
+    ],
+)
+def test_bad_usage_is_refused_in_one_line(flags, words, tmp_path):
+    done = ropetune("tune", *flags, status=2, cwd=tmp_path)
+    assert words in done.stderr.splitlines()[-1] and not done.stdout
+
+
+def test_host_names_the_targets_and_counters():
+    text = ropetune("host").stdout
+    assert ["portable", "usable"] in [line.split() for line in text.splitlines()]
+    assert "branch_misses" in text and ("missing" in text) == ("what would help" in text)
