@@ -3,6 +3,7 @@ project(ropetune VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "An autotuner for CPU kernels of rotary position embedding")
 
 option(ROPETUNE_TESTS "Build the tests" OFF)
+option(ROPETUNE_BENCH "Build the benchmark, as the tests also do" OFF)
 option(ROPETUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -40,6 +41,9 @@ include(cmake/AddHeader.cmake)
 
 if(PROJECT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   include(cmake/Install.cmake)
+endif()
+if(ROPETUNE_BENCH OR ROPETUNE_TESTS)
+  add_subdirectory(bench)
 endif()
 if(ROPETUNE_TESTS)
   enable_testing()

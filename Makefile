@@ -17,10 +17,11 @@ MAKEFLAGS += --no-print-directory
 configure = found=$$(scripts/setup.sh build $1) && eval "$$found" && \
 	cmake -S . -B $(BUILD) --log-level=WARNING -U '__pkg_config_checked_*' -U 'pkgcfg_lib_*' \
 	  -DPython3_EXECUTABLE="$$ROPETUNE_BUILD_PYTHON" -DROPETUNE_TESTS=$2 \
+	  -DROPETUNE_BENCH=$(if $(filter bench,$1),ON,OFF) \
 	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" >&2
 
-.PHONY: all tune test lint format install package clean
+.PHONY: all tune bench test lint format install package clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +30,12 @@ all:
 tune:
 	@$(call configure,,OFF) && $(compile) && \
 	exec $(BUILD)/ropetune tune $${MODEL:+"$$MODEL"} $(value ARGS)
+
+# A peer that cannot be installed is reported as missing. `make bench PEERS=` installs none.
+PEERS ?= ggml onnxruntime
+bench:
+	@for peer in $(PEERS); do scripts/peer.sh $$peer >/dev/null || true; done
+	@$(call configure,bench,OFF) && $(compile) && exec $(BUILD)/bench/ropetune-bench $(value ARGS)
 
 test:
 	@$(call configure,test,ON) && $(compile) && \

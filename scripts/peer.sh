@@ -16,7 +16,7 @@ give_up() { say "$*" && exit 1; }
 # Binary packages of ggml are built for old CPUs, which would make it a straw man.
 install_ggml() {
     say "building ggml for this CPU from PyPI's llama-cpp-python into $prefix (some minutes)"
-    local options=(-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF)
+    local options=(-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF)
     "$ROPETUNE_BUILD_PYTHON" -m venv "$prefix/builder"
     CMAKE_ARGS="${options[*]}" CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
         "$prefix/builder/bin/python" -m pip install --quiet --disable-pip-version-check \

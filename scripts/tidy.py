@@ -20,7 +20,7 @@ INSTRUCTION_SETS = {
     "sve": ("aarch64", ["-march=armv8-a+sve"]),
     "rvv": ("riscv64", ["-march=rv64gcv"]),
 }
-CHECKED_WITH_THEIR_SOURCES = ("runtime", "tests/unit")
+CHECKED_WITH_THEIR_SOURCES = ("bench", "runtime", "tests/unit")
 
 
 def flags_for(path: Path) -> list[str] | None:

@@ -8,12 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#if defined(__riscv)
-#define NATIVE "-O3" /* its compilers have no -march=native */
-#else
-#define NATIVE "-O3", "-march=native"
-#endif
-
 static void *load_symbol(const workshop *shop, const compiler *cc, const char *name,
                          const char *const *flags, const char *symbol, failure *why) {
     static int loads; /* a path that is loaded already would not be read again */
@@ -27,8 +21,8 @@ static void *load_symbol(const workshop *shop, const compiler *cc, const char *n
 
 bool baselines_build_floor(baselines *built, const workshop *shop, const compiler *cc,
                            failure *why) {
-    *(void **)&built->xor_rows =
-        load_symbol(shop, cc, "probe/floor.c", (const char *[]){NATIVE, NULL}, "floor_xor", why);
+    *(void **)&built->xor_rows = load_symbol(
+        shop, cc, "probe/floor.c", (const char *[]){BASELINE_FLAGS, NULL}, "floor_xor", why);
     return built->xor_rows != NULL;
 }
 
@@ -45,7 +39,7 @@ void baselines_build_plain(baselines *built, const workshop *shop, const compile
     failure ignored;
     *(void **)&built->plain =
         load_symbol(shop, cc, "probe/plain.c",
-                    (const char *[]){NATIVE, flags[0], flags[1], flags[2], flags[3], NULL},
+                    (const char *[]){BASELINE_FLAGS, flags[0], flags[1], flags[2], flags[3], NULL},
                     "plain_rotate", &ignored);
 }
 

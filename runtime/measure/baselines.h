@@ -5,6 +5,12 @@
 #include "candidates/workshop.h"
 #include "measure/workload.h"
 
+#if defined(__riscv)
+#define BASELINE_FLAGS "-O3" /* its compilers have no -march=native */
+#else
+#define BASELINE_FLAGS "-O3", "-march=native"
+#endif
+
 typedef struct {
     void (*xor_rows)(char *rows, ptrdiff_t count, ptrdiff_t bytes, ptrdiff_t stride);
     void (*plain)(void *data, int tokens, int heads, int width, const int32_t *positions,

@@ -1,0 +1,100 @@
+/* Built from the kernels' own wrappers, so that a floor never converts more slowly than they can.
+ */
+#include "passes.h"
+
+#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#ifdef __AVX512BF16__
+#define SIMD_NATIVE_BF16
+#endif
+#include "simd/avx512.h"
+#elif defined(__AVX2__)
+#include "simd/avx2.h"
+#elif defined(__aarch64__)
+#include "simd/neon.h"
+#else
+#include "simd/portable.h"
+#endif
+#include "simd/shared/norms.h"
+
+/* Without simd_kept a compiler could see that a round trip changes nothing. */
+SIMD_FN void round_trip_f16(char *row, ptrdiff_t i, int n) {
+    simd_store_f16(row, i, simd_kept(simd_load_f16(row, i, n)), n);
+}
+
+/* As even and odd elements, which takes no shuffle. */
+SIMD_FN void round_trip_bf16(char *row, ptrdiff_t i, int n) {
+    simd_f32 even, odd;
+    simd_load_words(row, i, &even, &odd, n / 2);
+    simd_store_words(row, i, simd_kept(even), simd_kept(odd), n / 2);
+}
+
+SIMD_FN void round_trip_row(char *row, ptrdiff_t elements, rope_dtype dtype) {
+    const int step = dtype == ROPE_F16 ? SIMD_LANES : 2 * SIMD_LANES;
+    ptrdiff_t i = 0;
+#pragma GCC unroll 4
+    for (; i + step <= elements; i += step)
+        dtype == ROPE_F16 ? round_trip_f16(row, i, step) : round_trip_bf16(row, i, step);
+    if (i < elements)
+        dtype == ROPE_F16 ? round_trip_f16(row, i, (int)(elements - i))
+                          : round_trip_bf16(row, i, (int)(elements - i));
+}
+
+static SIMD_TARGET void round_trip(char *rows, ptrdiff_t count, ptrdiff_t elements,
+                                   ptrdiff_t stride, rope_dtype dtype) {
+    for (ptrdiff_t row = 0; dtype == ROPE_F16 && row < count; row++)
+        round_trip_row(rows + row * stride, elements, ROPE_F16);
+    for (ptrdiff_t row = 0; dtype == ROPE_BF16 && row < count; row++)
+        round_trip_row(rows + row * stride, elements, ROPE_BF16);
+}
+
+SIMD_FN void weigh(char *row, int i, int n, const float *weight, simd_f32 scale, rope_dtype dtype) {
+    const simd_f32 v =
+        simd_mul(simd_mul(simd_load(row, i, dtype, n), scale), simd_load_f32(weight, i, n));
+    if (dtype == ROPE_F32)
+        simd_store_f32(row, i, v, n);
+    else if (dtype == ROPE_F16)
+        simd_store_f16(row, i, v, n);
+    else
+        simd_store_bf16(row, i, v, n);
+}
+
+SIMD_FN void normalise_as(char *rows, ptrdiff_t count, int width, const float *weight,
+                          rope_dtype dtype) {
+    enum { GROUP = 32 }; /* rows that stay in the first cache between their sum and their scaling */
+    const ptrdiff_t stride = width * rope_dtype_bytes(dtype);
+    float scales[GROUP];
+    for (; count > 0; count -= GROUP) {
+        const int group = count < GROUP ? (int)count : GROUP;
+        simd_norms(rows, stride, dtype, group, width, 1e-6F, 1, scales);
+        for (int row = 0; row < group; row++, rows += stride) {
+            const simd_f32 scale = simd_splat(scales[row]);
+            int i = 0;
+#pragma GCC unroll 4
+            for (; i + SIMD_LANES <= width; i += SIMD_LANES)
+                weigh(rows, i, SIMD_LANES, weight, scale, dtype);
+            if (i < width)
+                weigh(rows, i, width - i, weight, scale, dtype);
+        }
+    }
+}
+
+static SIMD_TARGET void normalise(char *rows, ptrdiff_t count, int width, const float *weight,
+                                  rope_dtype dtype) {
+    if (dtype == ROPE_F32)
+        normalise_as(rows, count, width, weight, ROPE_F32);
+    else if (dtype == ROPE_F16)
+        normalise_as(rows, count, width, weight, ROPE_F16);
+    else
+        normalise_as(rows, count, width, weight, ROPE_BF16);
+}
+
+static SIMD_TARGET void narrow_to_f16(char *dst, const char *src, ptrdiff_t elements) {
+    ptrdiff_t i = 0;
+#pragma GCC unroll 4
+    for (; i + SIMD_LANES <= elements; i += SIMD_LANES)
+        simd_store_f16(dst, i, simd_load_f32(src, i, SIMD_LANES), SIMD_LANES);
+    if (i < elements)
+        simd_store_f16(dst, i, simd_load_f32(src, i, (int)(elements - i)), (int)(elements - i));
+}
+
+const native_passes passes = {round_trip, normalise, narrow_to_f16};

@@ -1,0 +1,172 @@
+/* ggml's CPU backend, with the graph that llama.cpp builds for each job. */
+#include "contender.h"
+
+#ifndef HAVE_GGML
+const peer ggml_peer = {.role = "ggml"};
+#else
+
+#include "base/memory.h"
+#include "check/reference.h"
+
+#include <ggml-cpu.h>
+#include <ggml.h>
+#include <stdlib.h>
+
+enum { NODES_PER_CALL = 16 };
+
+typedef struct ggml_tensor tensor;
+
+typedef struct {
+    struct ggml_context *context;
+    struct ggml_cgraph *graph;
+    struct ggml_cplan plan;
+    tensor *positions, *factors, *weight, *slots;
+    float divisors[ROPE_MAX_PAIRS];
+    int64_t *rows;
+} engine;
+
+static const char *start(failure *why) {
+    ggml_cpu_init();
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && !ggml_cpu_has_avx2()) {
+        fail(why, FAILED_INPUT, "built without AVX2, which this CPU has; use a native build");
+        return NULL;
+    }
+#endif
+    (void)why;
+    return ggml_version();
+}
+
+static bool can_do(const stage *on) {
+    const cell *of = on->of;
+    if (of->kind == JOB_PROLOGUE)
+        return of->dtype == ROPE_F32;
+    return of->dtype != ROPE_BF16 &&
+           (of->kind == JOB_ROTATE || of->kind == JOB_INVERSE || of->kind == JOB_SHIFT);
+}
+
+static tensor *list_at(engine *self, enum ggml_type type, int64_t count, void *data) {
+    tensor *list = ggml_new_tensor_1d(self->context, type, count);
+    list->data = data;
+    return list;
+}
+
+/* Any scaling reaches ggml as its freq_factors, which is its quickest route. */
+static void add_factors(engine *self, const rope_spec *spec) {
+    reference truth;
+    reference_init(&truth, spec);
+    const int pairs = spec->rotary_dim / 2;
+    for (int i = 0; i < pairs; i++)
+        self->divisors[i] = (float)(reference_turns(spec->base, i, pairs) / truth.turns[i]);
+    if (spec->scaling.type != ROPE_SCALING_DEFAULT)
+        self->factors = list_at(self, GGML_TYPE_F32, pairs, self->divisors);
+}
+
+/* A view of just the rotated slices, so that ggml copies nothing that stands still. */
+static tensor *input(engine *self, const stage *on, bool is_key) {
+    const tensor_shape *layout = &on->load.shapes[is_key];
+    const rope_dtype dtype = on->of->dtype;
+    tensor *rows =
+        ggml_new_tensor_3d(self->context, dtype == ROPE_F32 ? GGML_TYPE_F32 : GGML_TYPE_F16,
+                           layout->touched, layout->heads, on->of->tokens);
+    rows->data = on->load.buffers[is_key] + layout->offset * rope_dtype_bytes(dtype);
+    rows->nb[1] = stage_row(on, is_key, dtype, 0, 1);
+    rows->nb[2] = stage_row(on, is_key, dtype, 1, 0);
+    rows->nb[3] = on->load.sizes[is_key];
+    return rows;
+}
+
+/* As ggml's allocator would. Its _inplace functions make views, which it does not fuse. */
+static tensor *in_place(tensor *result) {
+    const tensor *source = result->src[0];
+    result->data = source->data;
+    for (int i = 0; i < GGML_MAX_DIMS; i++)
+        result->nb[i] = source->nb[i];
+    return result;
+}
+
+static tensor *rotated(engine *self, const workload *load, tensor *rows) {
+    const rope_spec *spec = &load->what.spec;
+    const float base = (float)spec->base;
+    if (load->args.axis_stride) {
+        int sections[] = {spec->mrope_section[0], spec->mrope_section[1], spec->mrope_section[2],
+                          0};
+        return ggml_rope_multi(self->context, rows, self->positions, self->factors,
+                               spec->rotary_dim, sections, GGML_ROPE_TYPE_MROPE, 0, base, 1, 0, 1,
+                               0, 0);
+    }
+    return (load->args.inverse ? ggml_rope_ext_back : ggml_rope_ext)(
+        self->context, rows, self->positions, self->factors, spec->rotary_dim,
+        spec->layout == ROPE_HALF ? GGML_ROPE_TYPE_NEOX : 0, 0, base, 1, 0, 1, 0, 0);
+}
+
+static tensor *add_call(engine *self, const stage *on, bool is_key, tensor *rows) {
+    struct ggml_context *context = self->context;
+    const bool prologue = on->of->kind == JOB_PROLOGUE;
+    if (prologue)
+        rows = in_place(
+            ggml_mul(context, in_place(ggml_rms_norm(context, rows, 1e-6F)), self->weight));
+    rows = in_place(rotated(self, &on->load, rows));
+    ggml_build_forward_expand(self->graph, rows);
+    if (prologue && is_key) {
+        const int64_t width = rows->ne[0] * rows->ne[1], tokens = rows->ne[2];
+        tensor *cache = ggml_new_tensor_2d(context, GGML_TYPE_F16, width, tokens);
+        cache->data = on->load.args.k.dst;
+        tensor *keys = ggml_reshape_2d(context, rows, width, tokens);
+        ggml_build_forward_expand(self->graph, ggml_set_rows(context, cache, keys, self->slots));
+    }
+    return rows;
+}
+
+static void run(void *who, int ith, int nth) {
+    (void)ith, (void)nth;
+    engine *self = ((contender *)who)->state;
+    if (ggml_graph_compute(self->graph, &self->plan) != GGML_STATUS_SUCCESS)
+        abort();
+}
+
+static void close_engine(contender *who) {
+    engine *self = who->state;
+    ggml_threadpool_free(self->plan.threadpool);
+    ggml_free(self->context);
+    free(self->plan.work_data), free(self->rows), free(self);
+    who->close = NULL;
+}
+
+static bool open_engine(contender *who, failure *why) {
+    (void)why;
+    const stage *on = who->on;
+    const workload *load = &on->load;
+    const int tokens = on->of->tokens;
+    const size_t nodes = (size_t)NODES_PER_CALL * (who->calls + 1);
+    engine *self = memory_zeroed(1, sizeof *self);
+    self->context = memory_checked(ggml_init((struct ggml_init_params){
+        .mem_size = nodes * ggml_tensor_overhead() + ggml_graph_overhead_custom(nodes, false),
+        .no_alloc = true}));
+    self->graph = ggml_new_graph_custom(self->context, nodes, false);
+    self->rows = memory_zeroed(tokens, sizeof *self->rows);
+    for (int i = 0; i < tokens; i++)
+        self->rows[i] = load->slots[i];
+    self->slots = list_at(self, GGML_TYPE_I64, tokens, self->rows);
+    self->weight = list_at(self, GGML_TYPE_F32, load->what.spec.head_dim, load->weight);
+    self->positions =
+        list_at(self, GGML_TYPE_I32, tokens * (load->args.axis_stride ? ROPE_MAX_AXES : 1),
+                load->positions);
+    add_factors(self, &load->what.spec);
+
+    tensor *rows[2] = {0};
+    for (int i = 0; i < 2 * who->calls; i++) {
+        const bool is_key = i % 2;
+        if (load->shapes[is_key].heads)
+            rows[is_key] =
+                add_call(self, on, is_key, i < 2 ? input(self, on, is_key) : rows[is_key]);
+    }
+    struct ggml_threadpool_params one_thread = ggml_threadpool_params_default(1);
+    self->plan = ggml_graph_plan(self->graph, 1, ggml_threadpool_new(&one_thread));
+    self->plan.work_data = memory_zeroed(self->plan.work_size + 1, 1);
+    who->state = self, who->run = run, who->close = close_engine;
+    return true;
+}
+
+const peer ggml_peer = {"ggml", start, can_do, open_engine};
+#endif

@@ -1,0 +1,1 @@
+"""Turns bench.json into tables, verdicts on the targets and a chart."""

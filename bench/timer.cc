@@ -1,0 +1,57 @@
+#include "timer.h"
+
+#include <benchmark/benchmark.h>
+
+#include <string>
+#include <vector>
+
+namespace {
+
+class Collector : public benchmark::BenchmarkReporter {
+  public:
+    explicit Collector(const timed_function *functions) : functions_(functions) {}
+
+    bool ReportContext(const Context &) override { return true; }
+
+    void ReportRuns(const std::vector<Run> &runs) override {
+        for (const Run &run : runs)
+            if (run.run_type == Run::RT_Iteration)
+                functions_[std::stoi(run.run_name.function_name)].ns[run.repetition_index] =
+                    static_cast<float>(run.GetAdjustedRealTime());
+    }
+
+  private:
+    const timed_function *functions_;
+};
+
+/* Interleaving has a flag but no function. */
+bool initialise() {
+    static char program[] = "bench", flag[] = "--benchmark_enable_random_interleaving=true";
+    char *words[] = {program, flag};
+    int count = 2;
+    benchmark::Initialize(&count, words);
+    return true;
+}
+
+void repeat(benchmark::State &state, const timed_function *function) {
+    function->begin(function->context);
+    while (state.KeepRunning())
+        function->step(function->context);
+    function->end(function->context);
+}
+
+} // namespace
+
+void timer_run(const timed_function *functions, int count, double seconds) {
+    [[maybe_unused]] static const bool initialised = initialise();
+    for (int i = 0; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
+        benchmark::RegisterBenchmark(std::to_string(i).c_str(), repeat, &functions[i])
+            ->Repetitions(functions[i].repetitions)
+            ->MinTime(seconds)
+            ->UseRealTime()
+            ->Unit(benchmark::kNanosecond);
+    Collector collector(functions);
+    benchmark::RunSpecifiedBenchmarks(&collector, "all");
+    benchmark::ClearRegisteredBenchmarks();
+}
