@@ -3,8 +3,10 @@
 
 #include <rope_tuned.h>
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define EXPECT(condition)                                                                          \
     ((condition) ? (void)0 : expectation_failed(__FILE__, __LINE__, #condition))
