@@ -22,7 +22,9 @@ def test_the_samples_of_the_api_build(tuned):
 
 
 def test_the_example_at_the_top_of_the_header_builds(tuned):
-    example = re.findall(r"^ \*     (.*)", (tuned / "rope_tuned.h").read_text().split("*/")[0], re.M)
+    example = re.findall(
+        r"^ \*     (.*)", (tuned / "rope_tuned.h").read_text().split("*/")[0], re.M
+    )
     source = '#include "rope_tuned.h"\n#include <stdlib.h>\n'
     source += "void f(float *q, float *k, const int32_t *positions, int n) {\n"
     source += "\n".join(example) + "}\n"
@@ -33,7 +35,9 @@ def test_the_example_at_the_top_of_the_header_builds(tuned):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_resolve(page):
-    for path, _, anchor in (x.partition("#") for x in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())):
+    for path, _, anchor in (
+        x.partition("#") for x in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

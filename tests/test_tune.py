@@ -77,7 +77,17 @@ def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
         1,
     ]
     kind = ["--dtype", "bf16", "--layout", "interleaved", "--tokens", 5, "--budget", 300]
-    ropetune("tune", *shape, *kind, "--ops", "all", "--threads", threads, "--out", tmp_path)
+    ropetune(
+        "tune",
+        *shape,
+        *kind,
+        "--ops",
+        "inverse,shift,prologue",
+        "--threads",
+        threads,
+        "--out",
+        tmp_path,
+    )
     result = load_result(tmp_path)
     assert [each["op"] for each in result["problems"]] == ["rotate", "copy", "shift", "prologue"]
     assert {c["outcome"] for each in result["problems"] for c in each["candidates"]} == {"passed"}

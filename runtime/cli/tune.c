@@ -9,17 +9,18 @@
 #include "cli/common.h"
 #include "cli/summary.h"
 #include "lib/spec.h"
+#include "measure/workload.h"
 
 #include <stdlib.h>
 
 static const option_info tune_options[] = {
     {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
     {"ops", "LIST", "rotate (default), copy, shift, prologue, inverse, tables, all"},
-    {"tokens", "LIST", "the sizes of call to tune apart (default: 1,16,512)"},
+    {"tokens", "LIST", "the sizes of call to tune apart (default: 1,16,512,4096)"},
     {"threads", "N", "time with this many pinned threads (default: 1)"},
     {"cc", "LIST", "the compilers to tune for (default: $CC or cc)"},
     {"max-isa", "NAME", "tune as if the CPU had nothing better, for example avx2"},
-    {"budget", "SECONDS", "for the whole run (default: 50; about 10 are always needed)"},
+    {"budget", "SECONDS", "for the whole run (default: 45)"},
     OPTION_PREFIX,
     {"out", "DIR", "for " HEADER_FILE " and " RESULT_FILE " (default: results/local)"},
     OPTION_CACHE,
@@ -52,8 +53,20 @@ static bool read_ops(const options *parsed, settings *asked, failure *why) {
 
 static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
+/* Enough tokens for the data to outgrow the caches, within 128 MiB of f32. */
+static int uncached_tokens(const model *loaded) {
+    const model_rope *first = &loaded->ropes[0];
+    scenario what = {rope_is_alibi(&first->spec) ? ROPE_OP_ALIBI : ROPE_OP_ROTATE, first->spec,
+                     first->shared_key};
+    what.spec.dtype = ROPE_F32;
+    int tokens = 4096;
+    while (tokens > 512 && scenario_memory(&what, tokens) - scenario_memory(&what, 0) > 128 << 20)
+        tokens /= 2;
+    return tokens;
+}
+
 static bool read_tokens(const options *parsed, settings *asked, failure *why) {
-    int listed[MAX_REGIMES] = {1, 16, 512}, count = 3;
+    int listed[MAX_REGIMES] = {1, 16, 512, uncached_tokens(asked->model)}, count = 4;
     if (!option_ints(parsed, "tokens", 1, MAX_TOKENS, listed, MAX_REGIMES, &count, why))
         return false;
     qsort(listed, count, sizeof *listed, ascending);
@@ -77,7 +90,7 @@ static bool read_compilers(char *list, settings *asked, failure *why) {
 static bool read_settings(const options *parsed, char *compilers, settings *asked, failure *why) {
     int64_t threads = 1;
     asked->dtypes = asked->layouts = ~0U;
-    asked->budget = 50;
+    asked->budget = 45;
     asked->max_isa = option_text(parsed, "max-isa");
     asked->cache = option_text(parsed, "cache");
     asked->out = option_text(parsed, "out") ? option_text(parsed, "out") : "results/local";

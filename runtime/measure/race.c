@@ -24,7 +24,7 @@ typedef struct {
 /* Entering a runner costs a sample or two, and so do its screening and counting. */
 static void enter_runners(heat *h) {
     race *contest = h->contest;
-    const double deadline = clock_share(contest->deadline, 0.1);
+    const double deadline = clock_share(contest->deadline, 0.15);
     for (int i = 0; i < contest->count && (!h->count || clock_now() < deadline); i++)
         if (contest->runners[i].kernel) {
             const subject who = {.kernel = contest->runners[i].kernel};

@@ -10,6 +10,16 @@
 
 enum { GRACE_SECONDS = 600 }; /* a backstop: each call has a far shorter deadline of its own */
 
+/* Where one call takes milliseconds, only those near the best at the size before are worth it. */
+static bool is_hopeless(const contests *held, int index, int entry) {
+    if (index == 0 || scenario_traffic(&held->posed->what, held->races[index].tokens) < 64e6)
+        return false;
+    const race *before = &held->races[index - 1];
+    const runner *one = &before->runners[entry];
+    return before->tokens > 1 && entry > 0 && /* the best target's general kernel always runs */
+           !(one->stage && one->floor_ratio <= 1.3 * before->runners[before->winner].floor_ratio);
+}
+
 static void line_up(contests *held, int index, contest_rules rules) {
     race *contest = &held->races[index];
     *contest = (race){.what = held->posed->what,
@@ -28,9 +38,11 @@ static void line_up(contests *held, int index, contest_rules rules) {
             repeats |= contest->runners[j].kernel &&
                        held->entered[j]->kernel.run == one->kernel.run &&
                        held->entered[j]->kernel.tabled == one->kernel.tabled;
-        contest->runners[i] =
-            (runner){.kernel = one->outcome == OUTCOME_PASSED && !repeats ? &one->kernel : NULL,
-                     .size = (int)json_number(json_get(one->entry, "steps"))};
+        contest->runners[i] = (runner){.kernel = one->outcome == OUTCOME_PASSED && !repeats &&
+                                                         !is_hopeless(held, index, i)
+                                                     ? &one->kernel
+                                                     : NULL,
+                                       .size = (int)json_number(json_get(one->entry, "steps"))};
         for (int event = 0; event < COUNTER_COUNT; event++)
             contest->runners[i].counts[event] = NAN;
     }

@@ -92,8 +92,7 @@ static json *new_timing(const runner *one) {
     json_set(record, "stage", json_new_text(stages[one->stage]));
     json_set(record, "ns", new_estimate(stats_median(&one->timed)));
     json_set(record, "floor_ratio", new_figure(one->floor_ratio));
-    if (one->stage == STAGE_FINAL)
-        json_set(record, "samples", new_samples(&one->timed));
+    json_set(record, "samples", new_samples(&one->timed));
     json *counts = json_set(record, "counters", json_new_list());
     for (int i = 0; i < COUNTER_COUNT; i++)
         json_append(counts, new_figure(one->counts[i]));
