@@ -11,8 +11,6 @@ from running import ROOT, SMALL, load_result, ropetune
 LAST = "((float *)(job->dst + (job->heads - 1) * job->dst_head))"
 # K is the tensor of SMALL with two heads. Only the timer makes thousands of page-aligned calls.
 TIMED = "job->src == job->dst && ((uintptr_t)job->src & 4095) == 0 && ++*calls > 2000"
-    "job->src == job->dst && ((uintptr_t)job->src & 4095) == 0 && job->heads == 6 && ++*calls > 500"
-)
 COUNT = "static int calls[1];"
 
 
