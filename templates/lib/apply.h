@@ -115,9 +115,9 @@ static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token,
             const int heads = call->operands[i].tensor->heads;
             const int64_t from = first > before ? first - before : 0;
             const int64_t to = last - before < heads ? last - before : heads;
-            if (from < to)
-                rope_run_operand(call, &call->operands[i], &angles, sequence, token, (int)from,
-                                 (int)to);
+            for (int64_t head = from, group = call->operands[i].group; head < to; head += group)
+                rope_run_operand(call, &call->operands[i], &angles, sequence, token, (int)head,
+                                 (int)(head + group < to ? head + group : to));
             before += heads;
         }
     }

@@ -11,6 +11,7 @@ typedef struct rope_operand {
     const rope_kernel *kernel;
     ptrdiff_t src_batch, dst_batch; /* bytes */
     int width, offset;              /* of a row, and of the rotated slice in it */
+    int group;                      /* heads that go through a block of tokens together */
     int fused;                      /* needs the prologue's kernels */
     int has_rest;                   /* elements that do not turn must be written too */
     rope_job job;
@@ -104,6 +105,9 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
 
     operand->fused = tensor->norm_weight || job->src_dtype != job->dst_dtype ||
                      rope_or_float(tensor->scale, 1) != 1;
+    /* Where each head's tokens lie together, many heads at once would fight for one cache set. */
+    const int by_head = job->src_head > job->src_token || job->dst_head > job->dst_token;
+    operand->group = by_head && args->tokens > 1 && !operand->fused ? 4 : tensor->heads;
     operand->has_rest = operand->width > 2 * plan->pairs && (!in_place || operand->fused);
     if (operand->fused && (args->shift || plan->alibi_heads || !(tensor->norm_eps >= 0)))
         return ROPE_BAD_ARGS;

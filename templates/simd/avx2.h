@@ -101,6 +101,21 @@ SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) {
     return _mm256_unpackhi_ps(simd_cross(a), simd_cross(b));
 }
 
+#define SIMD_HAS_FOLD
+SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
+    return simd_cross(simd_add(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd)));
+}
+
+/* A load that fills both halves saves the slow shuffle across them. */
+#define SIMD_HAS_LOAD_TWICE
+SIMD_FN simd_f32 simd_load_twice(const float *values, int half, int n) {
+    const __m128 four = _mm_castsi128_ps(rope_x86_read(values, 4 * n, 16 * half));
+    const __m256 both = n >= 8
+        ? _mm256_broadcast_ps((const __m128 *)(const void *)(values + 4 * half))
+        : _mm256_insertf128_ps(_mm256_castps128_ps256(four), four, 1);
+    return _mm256_permutevar_ps(both, _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3));
+}
+
 /* Gathers both vectors' upper and lower halves first, and so rounds sixteen values at once. */
 #define SIMD_HAS_BF16_WORDS
 SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {

@@ -73,6 +73,25 @@ SIMD_FN simd_f32 simd_negate(simd_f32 v) {
     return simd_kept(simd_flip(v, simd_isplat(0x80000000)));
 }
 
+/* The sums of neighbouring lanes of a followed by b. */
+#ifndef SIMD_HAS_FOLD
+SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
+    return simd_add(simd_even(a, b), simd_odd(a, b));
+}
+#endif
+
+/* Loads n floats, and returns one half of them with each value twice. */
+#ifndef SIMD_HAS_LOAD_TWICE
+SIMD_FN simd_f32 simd_load_twice(const float *values, int half, int n) {
+    const simd_f32 v = simd_load32(values, n);
+    return half ? simd_zip_high(v, v) : simd_zip_low(v, v);
+}
+#endif
+
+SIMD_FN simd_f32 simd_negate_odd(simd_f32 v) {
+    return simd_kept(simd_flip(v, simd_left(simd_lane_numbers(), 31)));
+}
+
 SIMD_FN void simd_unzip(simd_f32 *a, simd_f32 *b) {
     const simd_f32 even = simd_even(*a, *b);
     *b = simd_odd(*a, *b);

@@ -67,7 +67,7 @@ static inline SIMD_TARGET void simd_norms(const char *rows, ptrdiff_t stride, ro
             const simd_f32 a = simd_load_f32(sums, 2 * (ptrdiff_t)i, 2 * (count - i));
             const simd_f32 b =
                 simd_load_f32(sums, 2 * (ptrdiff_t)i + SIMD_LANES, 2 * (count - i) - SIMD_LANES);
-            simd_store_f32(sums, i, simd_add(simd_even(a, b), simd_odd(a, b)), count - i);
+            simd_store_f32(sums, i, simd_fold(a, b), count - i);
         }
     const simd_f32 share = simd_splat((float)rope_div(1, width));
     for (int i = 0; i < heads; i += SIMD_LANES) {
