@@ -120,13 +120,15 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     return _mm512_permutexvar_epi16(lanes, (__m512i)_mm512_cvtne2ps_pbh(odd, even));
 }
 #else
+/* Bitwise, since Clang would load a blend's mask again in every pass of a loop. */
+SIMD_FN simd_u32 simd_join_halves(simd_u32 low, simd_u32 high) {
+    return _mm512_ternarylogic_epi32(low, high, simd_isplat(0xffff), 0xe4);
+}
 SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
-    const __mmask32 odds = 0xaaaaaaaa;
-    const __m512i upper =
-        _mm512_mask_blend_epi16(odds, simd_right(simd_bits(even), 16), simd_bits(odd));
-    const __m512i lower =
-        _mm512_mask_blend_epi16(odds, simd_bits(even), simd_left(simd_bits(odd), 16));
-    const __m512i one = _mm512_set1_epi16(1);
+    const simd_u32 upper = simd_join_halves(simd_right(simd_bits(even), 16), simd_bits(odd));
+    const simd_u32 lower = simd_join_halves(simd_bits(even), simd_left(simd_bits(odd), 16));
+    simd_u32 one = _mm512_set1_epi16(1);
+    ROPE_KEEP(simd_u32, one);   /* or Clang makes two instructions of the masked addition */
     const __mmask32 rounds_up = /* an odd upper half tips a tie over */
         _mm512_cmpgt_epu16_mask(
             _mm512_or_si512(lower, simd_and(upper, one)), _mm512_set1_epi16(INT16_MIN));
