@@ -53,6 +53,7 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(vmulq_f32(a
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(vfmaq_f32(c, a, b));
 }
+#define SIMD_FMS_NEGATES /* which takes an instruction of its own */
 SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_fma(a, b, simd_kept(vnegq_f32(c)));
 }
@@ -81,3 +82,11 @@ SIMD_FN simd_f32 simd_even(simd_f32 a, simd_f32 b) { return vuzp1q_f32(a, b); }
 SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return vuzp2q_f32(a, b); }
 SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return vzip1q_f32(a, b); }
 SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return vzip2q_f32(a, b); }
+
+/* Gathers both vectors' upper and lower halves first, and so rounds eight values at once. */
+#define SIMD_HAS_BF16_WORDS
+SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
+    const uint16x8_t a = vreinterpretq_u16_f32(even), b = vreinterpretq_u16_f32(odd);
+    const uint16x8_t upper = vtrn2q_u16(a, b), is_even = vbicq_u16(vdupq_n_u16(1), upper);
+    return vreinterpretq_u32_u16(vsraq_n_u16(upper, vqsubq_u16(vtrn1q_u16(a, b), is_even), 15));
+}

@@ -102,3 +102,13 @@ SIMD_FN simd_f32 simd_even(simd_f32 a, simd_f32 b) { return svuzp1_f32(a, b); }
 SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return svuzp2_f32(a, b); }
 SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return svzip1_f32(a, b); }
 SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return svzip2_f32(a, b); }
+
+/* Rounds both vectors at once, as 16-bit lanes. An odd upper half tips a tie over. */
+#define SIMD_HAS_BF16_WORDS
+SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
+    const svbool_t all = svptrue_b16();
+    const svuint16_t a = svreinterpret_u16_f32(even), b = svreinterpret_u16_f32(odd);
+    const svuint16_t upper = svtrn2_u16(a, b);
+    const svuint16_t tipped = svorr_u16_x(all, svtrn1_u16(a, b), svand_n_u16_x(all, upper, 1));
+    return svreinterpret_u32_u16(svadd_n_u16_m(svcmpgt_n_u16(all, tipped, 0x8000), upper, 1));
+}
