@@ -97,6 +97,7 @@ static inline void rope_run_operand(const rope_call *call, rope_operand *operand
         else
             rope_run_job(call->plan, operand);
     }
+    job->positions = NULL; /* the job outlives them */
 }
 
 /* Runs heads `first` to `last` - 1, counted through Q and then K, of some of a sequence's tokens.
