@@ -1,9 +1,12 @@
 """Every target's kernels pass the gate with the same bits, and each CPU gets the right ones."""
 
+import json
+import shlex
 from itertools import product
 
 import pytest
 from headers import AWKWARD_PAIRS, covering_header, every_kernel, made_up_header, problems
+from running import ROOT, ROPETUNE
 from toolchains import (
     HOST,
     NEON,
@@ -13,6 +16,7 @@ from toolchains import (
     Cpu,
     case,
     require_simde,
+    run,
     rvv,
     sve,
 )
@@ -137,3 +141,16 @@ def test_the_table_names_architectures_as_uname_does(builder, arch):
     program = builder.link(Compiler("gcc", arch), *builder.plain(arch, builder.file(text, ".c")))
     cpu = {"x86_64": HASWELL, "aarch64": NEON, "riscv64": NO_V}[arch]
     assert cpu.run(program).stdout.split() == [arch]
+
+
+@pytest.mark.parametrize("arch", [case("aarch64", quick=True), case("riscv64")])
+def test_the_tuner_itself_compiles_for_other_hosts(tmp_path, arch):
+    """With the build's own flags, and this machine's headers for the libraries."""
+    entries = json.loads((ROPETUNE.parent / "compile_commands.json").read_text())
+    entries = [each for each in entries if each["file"].startswith(f"{ROOT}/runtime/")]
+    assert entries
+    for entry in entries:
+        words = shlex.split(entry["command"])
+        flags = [*words[1 : words.index("-o")], "-O0", "-g0", "-Werror", "-idirafter/usr/include"]
+        flags += [f"-idirafter/usr/include/{HOST.arch}-linux-gnu"]
+        run(*Compiler("gcc", arch).command, *flags, "-c", entry["file"], cwd=tmp_path)

@@ -7,6 +7,8 @@
 
 #if defined(__riscv)
 #define BASELINE_FLAGS "-O3" /* its compilers have no -march=native */
+#elif defined(__aarch64__)
+#define BASELINE_FLAGS "-O3", "-mcpu=native" /* Clang 14 has no -march=native there */
 #else
 #define BASELINE_FLAGS "-O3", "-march=native"
 #endif
@@ -17,7 +19,7 @@ typedef struct {
                   const float *table, ptrdiff_t row_floats);
 } baselines;
 
-/* Both are built with -O3 -march=native. The plain loop stays NULL where the scenario is not a
+/* Both are built with BASELINE_FLAGS. The plain loop stays NULL where the scenario is not a
  * rotation in place, or the compiler lacks the type. */
 bool baselines_build_floor(baselines *built, const workshop *shop, const compiler *cc,
                            failure *why);
