@@ -18,7 +18,7 @@ ROWS = 0  # the unroll that takes whole rows, head after head, rather than tiles
 UNROLLS = (ROWS, 1, 2, 4)
 PREFETCHES = (False, True)
 TRIGS = ("fly", "table")
-BLOCKS = (1, 8)
+BLOCKS = (4, 16)
 MAX_ROW_STEPS = 16
 
 
@@ -89,7 +89,7 @@ class Kernel:
 class Candidate:
     kernel: Kernel
     trig: str = "fly"
-    block: int = 8
+    block: int = BLOCKS[-1]
 
     @property
     def name(self) -> str:
@@ -150,6 +150,7 @@ def excluded(candidate: Candidate) -> str | None:
     steps = -(-problem.pairs // step_pairs)
     known = bool(target.lanes and problem.pairs)
     angles = problem.op not in ("shift", "alibi")
+    short_block = candidate.block < BLOCKS[-1]
     rules = {
         "the target adds nothing for this type": target.only_dtype not in (None, problem.dtype),
         "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
@@ -157,10 +158,10 @@ def excluded(candidate: Candidate) -> str | None:
         "the tile is the whole row": known and kernel.unroll >= steps,
         "the row is shorter than a step": kernel.form == "evenodd" and problem.pairs < step_pairs,
         "angles are not made for each token": not angles
-        and (candidate.trig == "table" or candidate.block == 1),
+        and (candidate.trig == "table" or short_block),
         "the hardware prefetches long rows": problem.op == "alibi" and kernel.prefetch,
         "a narrow target is bound by arithmetic": not target.thorough
-        and (kernel.prefetch or candidate.block == 1 or kernel.unroll == 1),
+        and (kernel.prefetch or short_block or kernel.unroll == 1),
     }
     return next((reason for reason, applies in rules.items() if applies), None)
 

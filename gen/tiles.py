@@ -56,6 +56,12 @@ class Tile:
     span: str | None  # pairs in one pass of its loop; None is the tail, which takes up to n
     prefetches: list[str]  # statements for each head
 
+    @property
+    def angle_lines(self) -> range:
+        """Where the cache lines of its cosines start, in bytes."""
+        vectors = sum(len(step.ids) for step in self.steps)
+        return range(0, 4 * vectors * (self.steps[0].lanes or 4), LINE_BYTES)
+
 
 def _prefetches(kernel: Kernel, pairs: int) -> list[str]:
     """Whole rows look a fixed way ahead. Tiles of columns jump about, which the hardware cannot

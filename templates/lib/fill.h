@@ -7,7 +7,9 @@
 static inline void rope_fill_row(const rope_target *target, const rope_table *table, char *row,
                                  const float *values, int count) {
     const rope_dtype dtype = table->dtype ? table->dtype : ROPE_F32;
-    if (table->step != 2) {
+    if (table->step != 2 && dtype == ROPE_F32) {
+        memcpy(row, values, sizeof *values * (size_t)count);
+    } else if (table->step != 2) {
         target->convert(row, dtype, values, ROPE_F32, 1, count, NULL, 1);
     } else if (dtype == ROPE_F32) {
         for (ptrdiff_t i = 0; i < count; i++)

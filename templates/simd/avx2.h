@@ -122,5 +122,6 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const __m256i upper = _mm256_blend_epi16(simd_right(simd_bits(even), 16), simd_bits(odd), 0xaa);
     const __m256i lower = _mm256_blend_epi16(simd_bits(even), simd_left(simd_bits(odd), 16), 0xaa);
     const __m256i is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
-    return _mm256_add_epi16(upper, _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15));
+    const __m256i excess = _mm256_subs_epu16(lower, is_even); /* its top bit says to round up */
+    return _mm256_sub_epi16(upper, _mm256_cmpgt_epi16(_mm256_setzero_si256(), excess));
 }
