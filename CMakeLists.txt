@@ -34,6 +34,13 @@ set_property(SOURCE runtime/candidates/installation.c PROPERTY COMPILE_DEFINITIO
 target_link_libraries(ropetune_runtime PUBLIC
   PkgConfig::JSON_C PkgConfig::HWLOC PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# The program carries the schema that it checks results against.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS results/result.schema.json)
+file(READ results/result.schema.json schema HEX)
+string(REGEX REPLACE "(..)" "0x\\1," schema "${schema}")
+file(CONFIGURE OUTPUT generated/result_schema.inc CONTENT "${schema}\n")
+target_include_directories(ropetune_runtime PRIVATE "${PROJECT_BINARY_DIR}/generated")
+
 add_executable(ropetune runtime/cli/main.c)
 target_link_libraries(ropetune PRIVATE ropetune_runtime)
 add_executable(ropetune::ropetune ALIAS ropetune)

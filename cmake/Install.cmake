@@ -38,6 +38,14 @@ foreach(module jinja2 markupsafe)
   endif()
 endforeach()
 
+# Of Plotly, the report needs only the script. Tuning works without it.
+execute_process(COMMAND "${Python3_EXECUTABLE}" -B -c "from gen.report import *; print(end=str(plotly_script()))"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE script ERROR_QUIET)
+if(script)
+  install(FILES "${script}" DESTINATION ${data}/plotly/package_data RENAME plotly.min.js)
+endif()
+install(FILES results/result.schema.json DESTINATION ${data})
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(ropetuneConfigVersion.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)

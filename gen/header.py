@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from gen import ctext, space
-from gen.render import Sources, render, templates_digest
+from gen.render import Sources, render
 from gen.space import Candidate, Problem
 from gen.targets import TARGETS
 
@@ -23,6 +23,7 @@ class Row:
     min_tokens: int = 0  # 0 marks a general kernel
     max_tokens: int | None = None
     compiler: str = ""  # the preprocessor's test for the compiler that it won under
+    cpu: int = 0  # its place in a merged result's cpus, from 1; 0 is any
 
     @property
     def condition(self) -> str:
@@ -72,44 +73,58 @@ def _fields(spec: Record, parent: str = "") -> Iterator[Field]:
             yield Field(name, _number(value))
 
 
-def _compiler_tests(compilers: Sequence[Record]) -> dict[int, str]:
-    """The first of each family speaks for it; a lone family speaks for every compiler."""
-    firsts: dict[bool, int] = {}
-    for index, compiler in enumerate(compilers):
-        firsts.setdefault(compiler["family"] == "clang", index)
-    tests = {True: "defined(__clang__)", False: "!defined(__clang__)"}
-    return {index: tests[clang] if len(firsts) > 1 else "" for clang, index in firsts.items()}
-
-
 def winner_rows(record: Record, compiler: str) -> Iterator[Row]:
-    """A problem's winners. Each serves up to the geometric mean of its token count and the next."""
-    problem = Problem.read(record)
+    """A problem's winners. Each serves up to the geometric mean of its token count and the next.
+    A merged result may name no winner, which leaves those calls to later rows."""
     axes = {each["name"]: each["axes"] for each in record["candidates"]}
     start = 1
     for contest, following in pairwise([*record["contests"], None]):
         if following and following["winner"] == contest["winner"]:
             continue
         end = math.isqrt(contest["tokens"] * following["tokens"]) if following else None
-        yield Row(Candidate.read(problem, axes[contest["winner"]]), start, end, compiler)
+        if contest["winner"]:
+            candidate = Candidate.read(Problem.read(record), axes[contest["winner"]])
+            yield Row(candidate, start, end, compiler, record.get("cpu", 0))
         start = (end or 0) + 1
 
 
-def _rows(result: Record) -> list[Row]:
-    tests = _compiler_tests(result["compilers"])
-    # An operation's own winners go before the rotation's, which stand in for them.
-    problems = sorted(result["problems"], key=lambda problem: problem["op"] == "rotate")
-    winners = [
-        row
-        for problem in problems
-        if problem["core_kind"] == 0 and problem["compiler"] in tests
-        for row in winner_rows(problem, tests[problem["compiler"]])
-    ]
-    failed = {
+def _by_compiler(result: Record) -> Iterator[tuple[Record, str]]:
+    """Each problem of the fastest cores, with the preprocessor's test for its compiler. The first
+    of each family speaks for it; a lone family speaks for every compiler."""
+    keys = ("cpu", "tier", "op", "dtype", "layout", "pairs", "distance")
+    records = [record for record in result["problems"] if record["core_kind"] == 0]
+    firsts: dict[tuple[object, ...], dict[bool, int]] = {}
+    for record in records:
+        clang = result["compilers"][record["compiler"]]["family"] == "clang"
+        firsts.setdefault(tuple(map(record.get, keys)), {}).setdefault(clang, record["compiler"])
+    for clang, test in ((False, "!defined(__clang__)"), (True, "defined(__clang__)")):
+        for record in records:
+            families = firsts[tuple(map(record.get, keys))]
+            if families.get(clang) == record["compiler"]:
+                yield record, test if len(families) > 1 else ""
+
+
+def _precedence(record: Record) -> tuple[bool, int]:
+    """An operation's own rows go before the rotation's, which stand in for them; and a CPU's own
+    winners before the common choices, which have a target as their tier, the widest first."""
+    tiers = [None, *(target.name for target in reversed(TARGETS))]
+    tier = record.get("tier")
+    return record["op"] == "rotate", tiers.index(tier) if tier in tiers else len(tiers)
+
+
+def failed_targets(compilers: Sequence[Record]) -> set[str]:
+    return {
         target["name"]
-        for compiler in result["compilers"]
+        for compiler in compilers
         for target in compiler["targets"]
-        if target["status"] in ("failed", "absent", "capped")
+        if target["status"] == "failed"
     }
+
+
+def _rows(result: Record) -> list[Row]:
+    problems = sorted(_by_compiler(result), key=lambda each: _precedence(each[0]))
+    winners = [row for record, test in problems for row in winner_rows(record, test)]
+    failed = failed_targets(result["compilers"])
     generals = [
         Row(Candidate(kernel))
         for target in reversed(TARGETS)
@@ -118,18 +133,31 @@ def _rows(result: Record) -> list[Row]:
     return [row for row in winners + generals if row.candidate.kernel.target.name not in failed]
 
 
+def _provenance(results: Sequence[Record]) -> dict[str, str]:
+    values = {
+        "cpu": [each["host"]["cpu"] for each in results],
+        "microarchitecture": [each["host"]["microarchitecture"] for each in results],
+        "compiler": [cc["version"] for each in results for cc in each["compilers"]],
+        "templates": [each.get("templates") for each in results],
+    }
+    return {key: " | ".join(dict.fromkeys(v or "" for v in found)) for key, found in values.items()}
+
+
 def header(result: Record, prefix: str) -> str:
+    """`result` is a run's own, or several as runtime/results/fleet.c merges them."""
+    results = result.get("sources", [result])
     rows = _rows(result)
     kernels = dict.fromkeys(row.candidate.kernel for row in rows)
     by_target = [(each, [k for k in kernels if k.target == each]) for each in TARGETS]
     text = render(
         "header.h.j2",
         sources=Sources(),
-        results=[result],
+        results=results,
+        cpus=result.get("cpus"),
         model=result["model"],
         specs=[list(_fields(spec)) for spec in result["model"]["specs"]],
         threading={key: int(result["threading"][key]) for key in ("threads", "pay_from")},
-        templates_digest=templates_digest(),
+        tuned=_provenance(results),
         kernels_by_target=[(target, kernels) for target, kernels in by_target if kernels],
         rows=[(test, list(group)) for test, group in groupby(rows, lambda row: row.condition)],
     )

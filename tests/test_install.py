@@ -97,8 +97,9 @@ def test_an_unpacked_package_tunes_with_a_bare_python(home, tmp_path):
     python = write_python(tmp_path / "bin" / "python3", *["-S"] * carries_jinja)
     (tmp_path / "config.json").write_text(json.dumps(MODEL))
     command = [prefix / "bin/ropetune", "tune", "config.json", *QUICK.split(), "--out", "my out"]
-    run(*command, cwd=tmp_path, PATH=f"{python.parent}:{os.environ['PATH']}")
+    run(*command, "--html", cwd=tmp_path, PATH=f"{python.parent}:{os.environ['PATH']}")
     assert "rope_apply" in (tmp_path / "my out" / "rope_tuned.h").read_text()
+    assert "plotly.js" in (tmp_path / "my out" / "report.html").read_text()
     assert any((home / "cache" / "ropetune").iterdir())
 
 

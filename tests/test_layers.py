@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = ["base", "model", "host", "candidates", "check", "measure", "tune", "cli"]
+LAYERS = ["base", "model", "host", "candidates", "check", "measure", "tune", "results", "cli"]
 
 
 def includes(folder):

@@ -5,6 +5,7 @@
 
 #include <json-c/json.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,51 @@ json *json_keys(const json *map) {
     return keys;
 }
 
+static int keys_or_items(const json *value) {
+    return json_kind_of(value) == JSON_MAP ? json_object_object_length(value) : json_length(value);
+}
+
+bool json_equal(const json *a, const json *b) {
+    if (json_kind_of(a) != json_kind_of(b))
+        return false;
+    if (json_kind_of(a) == JSON_NUMBER) /* json-c tells 8 from 8.0, which other tools do not keep */
+        return json_number(a) == json_number(b);
+    if (json_kind_of(a) < JSON_LIST)
+        return json_object_equal((json *)a, (json *)b);
+    json *keys = json_keys(a);
+    bool same = keys_or_items(a) == keys_or_items(b);
+    for (int i = 0; same && i < json_length(a); i++)
+        same = json_equal(json_at(a, i), json_at(b, i));
+    for (int i = 0; same && i < json_length(keys); i++) {
+        const char *key = json_text(json_at(keys, i));
+        same = json_has(b, key) && json_equal(json_get(a, key), json_get(b, key));
+    }
+    json_free(keys);
+    return same;
+}
+
+const char *json_text_at(const json *map, const char *key) { return json_text(json_get(map, key)); }
+double json_number_at(const json *map, const char *key) { return json_number(json_get(map, key)); }
+int json_int_at(const json *map, const char *key) { return (int)json_number_at(map, key); }
+
+bool json_text_is(const json *map, const char *key, const char *text) {
+    return strcmp(json_text_at(map, key), text) == 0;
+}
+
+int json_index(const json *list, const char *text) {
+    for (int i = 0; i < json_length(list); i++)
+        if (strcmp(json_text(json_at(list, i)), text) == 0)
+            return i;
+    return -1;
+}
+
+json *json_find(const json *list, const char *key, const char *text) {
+    for (int i = 0; i < json_length(list); i++)
+        if (json_text_is(json_at(list, i), key, text))
+            return json_at(list, i);
+    return NULL;
+}
+
 json *json_new_map(void) { return memory_checked(json_object_new_object()); }
 json *json_new_list(void) { return memory_checked(json_object_new_array()); }
 json *json_new_bool(bool value) { return memory_checked(json_object_new_boolean(value)); }
@@ -84,6 +130,15 @@ json *json_set(json *map, const char *key, json *value) {
 json *json_append(json *list, json *value) {
     memory_checked(json_object_array_add(list, value) == 0 ? list : NULL);
     return value;
+}
+
+void json_append_format(json *list, const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    json_append(list, json_new_text(text));
 }
 
 json *json_share(json *value) { return json_object_get(value); }

@@ -21,6 +21,15 @@ const char *json_text(const json *value); /* "" unless it is a string */
 double json_number(const json *value);    /* NAN unless it is a number */
 bool json_true(const json *value);
 json *json_keys(const json *map); /* a new list */
+bool json_equal(const json *a, const json *b);
+
+const char *json_text_at(const json *map, const char *key);
+bool json_text_is(const json *map, const char *key, const char *text);
+double json_number_at(const json *map, const char *key);
+int json_int_at(const json *map, const char *key); /* for a number known to fit */
+
+int json_index(const json *list, const char *text);                   /* or -1 */
+json *json_find(const json *list, const char *key, const char *text); /* the first such map */
 
 /* Building. A container takes over the value that it is given, and returns it. */
 
@@ -33,6 +42,7 @@ json *json_new_number(double value);              /* reads back exactly; null un
 json *json_new_rounded(double value, int digits); /* significant digits; null unless finite */
 json *json_set(json *map, const char *key, json *value);
 json *json_append(json *list, json *value);
+void json_append_format(json *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 json *json_share(json *value); /* one more owner */
 void json_free(json *value);
 

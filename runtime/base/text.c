@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,6 +23,21 @@ void text_flatten(char *text) {
     for (; *text; text++)
         if ((unsigned char)*text < ' ' || *text == 0x7f)
             *text = ' ';
+        else if ((unsigned char)text[0] == 0xc2 && (unsigned char)text[1] >> 5 == 4)
+            text[0] = text[1] = ' '; /* U+0080 to U+009F */
+}
+
+char *text_for_shell(const char *word) {
+    char *quoted = memory_zeroed(4 * strlen(word) + 3, 1), *end = stpcpy(quoted, "'");
+    bool plain = *word;
+    for (const char *at = word; *at; at++) {
+        plain &= isalnum((unsigned char)*at) || strchr("/._+-", *at);
+        end = stpcpy(end, *at == '\'' ? "'\\''" : (char[]){*at, '\0'});
+    }
+    *end = '\'';
+    if (plain)
+        memcpy(quoted, word, strlen(word) + 1);
+    return quoted;
 }
 
 int text_index(const char *word, const char *const *names, int count) {

@@ -10,6 +10,9 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), 
 /* Turns control characters into spaces, so that the text is one line and safe on a terminal. */
 void text_flatten(char *text);
 
+/* A new string that a shell reads as this one word. */
+char *text_for_shell(const char *word);
+
 /* The index of `word` among `count` names, some of which may be NULL, or -1. */
 int text_index(const char *word, const char *const *names, int count);
 

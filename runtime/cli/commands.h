@@ -14,4 +14,5 @@ typedef struct {
     bool (*run)(const options *parsed, failure *why);
 } command;
 
-extern const command tune_command, inspect_command, host_command, verify_command;
+extern const command tune_command, inspect_command, host_command, verify_command, compare_command,
+    header_command;

@@ -13,6 +13,17 @@ const char *common_compiler(const options *parsed) {
     return inherited && *inherited && !strchr(inherited, ' ') ? inherited : installation_compiler();
 }
 
+bool common_compilers(char *list, settings *asked, failure *why) {
+    while (list) {
+        const char *name = strsep(&list, ",");
+        if (!*name || asked->compiler_count == MAX_COMPILERS)
+            return fail(why, FAILED_INPUT, "--cc: give 1 to %d compilers, with commas between",
+                        MAX_COMPILERS);
+        asked->compilers[asked->compiler_count++] = name;
+    }
+    return true;
+}
+
 bool common_seed(const options *parsed, uint64_t *seed, failure *why) {
     uint32_t fresh = 0;
     int64_t value = getrandom(&fresh, sizeof fresh, GRND_NONBLOCK) > 0 ? fresh : 1;

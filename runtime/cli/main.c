@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &tune_command, &inspect_command, &host_command, &verify_command, NULL,
+    &tune_command,    &inspect_command, &host_command, &verify_command,
+    &compare_command, &header_command,  NULL,
 };
 
 static void print_overview(FILE *out) {

@@ -7,11 +7,15 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "cli/compare.h"
 #include "cli/summary.h"
 #include "lib/spec.h"
 #include "measure/workload.h"
 
+#include <errno.h>
 #include <stdlib.h>
+
+#define REPORT_FILE "report.html"
 
 static const option_info tune_options[] = {
     {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
@@ -23,6 +27,7 @@ static const option_info tune_options[] = {
     {"budget", "SECONDS", "for the whole run (default: 45)"},
     OPTION_PREFIX,
     {"out", "DIR", "for " HEADER_FILE " and " RESULT_FILE " (default: results/local)"},
+    {"html", NULL, "also write " REPORT_FILE " there"},
     OPTION_CACHE,
     OPTION_SEED,
     {0},
@@ -76,17 +81,6 @@ static bool read_tokens(const options *parsed, settings *asked, failure *why) {
     return true;
 }
 
-static bool read_compilers(char *list, settings *asked, failure *why) {
-    while (list) {
-        const char *name = strsep(&list, ",");
-        if (!*name || asked->compiler_count == MAX_COMPILERS)
-            return fail(why, FAILED_INPUT, "--cc: give 1 to %d compilers, with commas between",
-                        MAX_COMPILERS);
-        asked->compilers[asked->compiler_count++] = name;
-    }
-    return true;
-}
-
 static bool read_settings(const options *parsed, char *compilers, settings *asked, failure *why) {
     int64_t threads = 1;
     asked->dtypes = asked->layouts = ~0U;
@@ -99,7 +93,7 @@ static bool read_settings(const options *parsed, char *compilers, settings *aske
         option_choices(parsed, "layout", layout_names, COUNT_OF(layout_names), &asked->layouts,
                        why) &&
         read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) &&
-        read_compilers(compilers, asked, why) &&
+        common_compilers(compilers, asked, why) &&
         option_int(parsed, "threads", 1, 1024, &threads, why) &&
         option_number(parsed, "budget", 0.1, 86400, &asked->budget, why) &&
         common_seed(parsed, &asked->seed, why) && common_prefix(parsed, &asked->prefix, why);
@@ -122,6 +116,22 @@ static void print_outcome(const settings *asked, const json *result) {
            asked->out, asked->out);
 }
 
+static bool offer_report(const char *out, bool wanted, failure *why) {
+    char *page = text_format("%s/" REPORT_FILE, out);
+    const bool done = !wanted || compare_write_report(out, page, why);
+    if (!wanted) {
+        char *words[] = {text_for_shell(program_invocation_name), text_for_shell(out),
+                         text_for_shell(page)};
+        printf("For a report with charts (or add --html next time):\n  %s compare %s --html %s\n",
+               words[0], words[1], words[2]);
+        free(words[0]), free(words[1]), free(words[2]);
+    } else if (done) {
+        printf("report: %s\n", page);
+    }
+    free(page);
+    return done;
+}
+
 static bool run_tune(const options *parsed, failure *why) {
     model *loaded = model_load(parsed->operand_count ? parsed->operands[0] : NULL, parsed, why);
     settings asked = {.model = loaded};
@@ -133,9 +143,9 @@ static bool run_tune(const options *parsed, failure *why) {
         result = tune(&asked, machine, why);
         host_close(machine);
     }
-    const bool done = result != NULL;
-    if (done)
+    if (result)
         print_outcome(&asked, result);
+    const bool done = result && offer_report(asked.out, option_text(parsed, "html") != NULL, why);
     json_free(result);
     free(compilers);
     model_free(loaded);

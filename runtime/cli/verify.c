@@ -1,5 +1,6 @@
 /* ropetune verify */
 #include "base/progress.h"
+#include "base/text.h"
 #include "candidates/generator.h"
 #include "candidates/header.h"
 #include "cli/commands.h"
@@ -8,6 +9,7 @@
 #include "tune/gating.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TRIALS = 48 };
@@ -19,10 +21,13 @@ static const option_info verify_options[] = {
     {0},
 };
 
+/* `then` lists every machine's and compiler's, with " | " between. */
 static void print_if_stale(const char *what, const char *then, const char *now) {
-    if (strcmp(then, now) != 0)
+    char *all = text_format(" | %s | ", then), *one = text_format(" | %s | ", now);
+    if (!strstr(all, one))
         printf("stale: tuned with the %s %s, and this is %s; tuning again may be faster\n", what,
                then, now);
+    free(all), free(one);
 }
 
 static bool verify(const char *path, const workshop *shop, const compiler *cc, const host *machine,

@@ -10,8 +10,6 @@
 const char *const outcome_names[] = {"skipped", "passed", "compile_error", "wrong",
                                      "overrun", "crash",  "timeout"};
 
-static int int_at(const json *map, const char *key) { return (int)json_number(json_get(map, key)); }
-
 static json *new_request(field_request request) {
     json *asked = json_new_map();
     json *problems = json_set(asked, "problems", json_new_list());
@@ -27,18 +25,18 @@ static json *new_request(field_request request) {
 static candidate read_candidate(const field *made, field_request request, const json *entry) {
     const json *axes = json_get(entry, "axes");
     candidate one = {.entry = entry,
-                     .posed = &request.problems[int_at(entry, "problem")],
+                     .posed = &request.problems[json_int_at(entry, "problem")],
                      .isa = targets_find(request.targets, json_text(json_get(axes, "target"))),
                      .general = !json_get(entry, "batch"),
-                     .place = int_at(entry, "place")};
+                     .place = json_int_at(entry, "place")};
     const built_batch *batch =
-        one.general ? one.isa->general : &made->built.batches[int_at(entry, "batch")];
-    const built_kernel *built = &batch->kernels[int_at(entry, "kernel")];
+        one.general ? one.isa->general : &made->built.batches[json_int_at(entry, "batch")];
+    const built_kernel *built = &batch->kernels[json_int_at(entry, "kernel")];
     one.kernel = (rope_kernel){.name = json_text(json_get(entry, "name")),
                                .run = built->run,
                                .target = one.isa->general->target,
                                .op = one.posed->what.op,
-                               .block = int_at(axes, "block"),
+                               .block = json_int_at(axes, "block"),
                                .tabled = strcmp(json_text(json_get(axes, "trig")), "table") == 0};
     if (*built->fault) {
         one.outcome = OUTCOME_COMPILE_ERROR;

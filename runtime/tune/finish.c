@@ -5,10 +5,8 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "candidates/generator.h"
-#include "candidates/header.h"
 #include "check/fills.h"
-#include "tune/gating.h"
+#include "tune/delivery.h"
 #include "tune/record.h"
 
 #include <fcntl.h>
@@ -16,13 +14,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { AUDIT_TRIALS = 12, CONFIRM_SECONDS = 600, THREAD_TOKENS = 256 };
+enum { CONFIRM_SECONDS = 600, THREAD_TOKENS = 256 };
 
 static bool write_header(const run *state, const char *path, failure *why) {
-    json *request = json_new_map();
-    json_set(request, "result", json_share(state->result));
-    json_set(request, "prefix", json_new_text(state->asked->prefix));
-    return generator_write(&state->shop, "header", request, path, why);
+    return delivery_render(&state->shop, state->result, state->asked->prefix, path, why);
 }
 
 static void set_threading(json *result, int threads, int pay_from) {
@@ -101,13 +96,10 @@ static void record_accuracy(const run *state, const header_api *header) {
 static bool check_header(run *state, const char *path, double deadline, failure *why) {
     const int count = state->asked->compiler_count;
     for (int i = 0; i < count; i++) {
-        progress_phase(2, "compiling and verifying the header");
-        const header_api *header = header_load(&state->shop, &state->toolchains[i].cc, path, why);
-        progress_step();
         audit_report report;
+        const header_api *header = delivery_verify(&state->shop, &state->toolchains[i].cc, path,
+                                                   state->asked->seed, &report, why);
         if (!header ||
-            !gating_check_header(header, state->asked->seed, AUDIT_TRIALS, state->shop.jobs,
-                                 &report, why) ||
             !time_header(state, i, header, clock_share(deadline, 1.0 / (count - i)), why) ||
             (i == 0 && !time_threads(state, header, deadline, why)))
             return false;

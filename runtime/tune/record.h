@@ -4,7 +4,6 @@
 #include "measure/confirm.h"
 #include "tune/contests.h"
 
-#define RESULT_FORMAT 1
 #define RESULT_LINE_DEPTH 4 /* a candidate takes one line */
 
 /* Everything known before the search, and an empty list of problems. */

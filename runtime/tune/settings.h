@@ -7,6 +7,7 @@
 
 #define HEADER_FILE "rope_tuned.h"
 #define RESULT_FILE "result.json"
+#define RESULT_FORMAT 1
 #define MAX_REGIMES 8
 #define MAX_COMPILERS 4
 #define MAX_TOKENS (1 << 20)

@@ -10,14 +10,29 @@ static inline rope_status rope_init(rope_plan *plan, const rope_spec *spec, void
         return status;
     size_t count = 0;
     const rope_kernel *kernels = rope_kernel_list(&count);
-    rope_choose(plan, kernels, count, spec->portable ? kernels[count - 1].target : NULL);
+    if (spec->portable)
+        rope_choose(plan, kernels, count, 0, kernels[count - 1].target);
+    else
+        rope_choose(plan, kernels, count, rope_cpu_number(), NULL);
     rope_attach_table(plan, spec, table);
     return ROPE_OK;
 }
 
 static inline size_t rope_table_bytes(const rope_spec *spec) {
     rope_plan plan;
-    return rope_init(&plan, spec, NULL) == ROPE_OK ? rope_plan_table_bytes(&plan, spec) : 0;
+    if (rope_init(&plan, spec, NULL) != ROPE_OK)
+        return 0;
+#if defined(__aarch64__) /* where cores differ, rope_init may run on another kind than this call   \
+                          */
+    size_t count = 0;
+    const rope_kernel *kernels = rope_kernel_list(&count);
+    int cpus = 0;
+    for (size_t i = 0; i < count && !spec->portable; i++)
+        cpus = kernels[i].cpu > cpus ? kernels[i].cpu : cpus;
+    for (int cpu = 0; cpus && cpu <= cpus && !rope_tabled_kernel(&plan); cpu++)
+        rope_choose(&plan, kernels, count, cpu, NULL);
+#endif
+    return rope_plan_table_bytes(&plan, spec);
 }
 
 static inline rope_status rope_fill_sinusoidal(const rope_spec *given, void *dst, int64_t start,

@@ -63,6 +63,7 @@ typedef struct rope_kernel {
     int block;           /* tokens whose angles are made at once, and that Q runs ahead of K */
     int tabled;
     int64_t min_tokens, max_tokens; /* the calls that it serves */
+    int cpu; /* in a header for several CPUs, the one that it won on; 0: any */
 } rope_kernel;
 
 struct rope_plan {

@@ -72,20 +72,37 @@ static inline int rope_fits(const rope_plan *plan, const rope_kernel *kernel) {
            kernel->target->supported();
 }
 
+/* Whether the kernels listed before it take every call that this one would. */
+static inline int rope_is_hidden(const rope_kernel *kernel, const rope_kernel *const *before,
+                                 int count) {
+    int64_t tokens = kernel->min_tokens; /* the fewest that are not known to be taken */
+    for (int i = 0; i < count; i++)
+        if (before[i]->min_tokens <= tokens && tokens <= before[i]->max_tokens) {
+            if (before[i]->max_tokens >= kernel->max_tokens)
+                return 1;
+            tokens = before[i]->max_tokens + 1;
+            i = -1;
+        }
+    return 0;
+}
+
 /* Lists for each operation the kernels that fit, in the order given, up to the first general one.
  * With `only`, kernels of other targets and tuned kernels are passed over. */
-static inline void rope_choose(rope_plan *plan, const rope_kernel *kernels, size_t count,
+static inline void rope_choose(rope_plan *plan, const rope_kernel *kernels, size_t count, int cpu,
                                const rope_target *only) {
     int listed[ROPE_OPS] = {0};
+    memset((void *)plan->kernels, 0, sizeof plan->kernels);
     for (const rope_kernel *kernel = kernels; kernel < kernels + count; kernel++) {
         const int general = !kernel->pairs && !kernel->min_tokens;
-        if ((only && (kernel->target != only || !general)) || !rope_fits(plan, kernel))
+        if ((kernel->cpu && kernel->cpu != cpu) || (only && (kernel->target != only || !general)) ||
+            !rope_fits(plan, kernel))
             continue;
         if (general && !only && kernel->target->supported() == ROPE_IF_TUNED)
             continue;
         for (int op = 0; op < ROPE_OPS; op++) {
             const int serves = kernel->op == (rope_op)op || kernel->op == rope_family((rope_op)op);
-            if (serves && listed[op] < ROPE_MAX_CHOICES - !general) {
+            if (serves && listed[op] < ROPE_MAX_CHOICES - !general &&
+                (general || !rope_is_hidden(kernel, plan->kernels[op], listed[op]))) {
                 plan->kernels[op][listed[op]] = kernel;
                 listed[op] = general ? ROPE_MAX_CHOICES : listed[op] + 1;
             }

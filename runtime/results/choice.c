@@ -1,0 +1,69 @@
+#include "results/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_available(const json *available, const json *candidate) {
+    return json_get(available, json_text_at(candidate, "name")) != NULL;
+}
+
+const char *choice_own(const entry *one, const json *available) {
+    if (is_available(available, one->winner))
+        return json_text_at(one->winner, "name");
+    const char *best = NULL;
+    double least = INFINITY;
+    const json *candidate;
+    for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
+        const double ratio = entry_loss(one, candidate).ratio;
+        if (ratio < least && is_available(available, candidate))
+            best = json_text_at(candidate, "name"), least = ratio;
+    }
+    return best;
+}
+
+static bool votes(const setup *on, const setup *like, const char *target) {
+    return on->core_kind == 0 && setup_target_rank(on, target) >= 0 &&
+           json_text_is(on->compiler, "family", json_text_at(like->compiler, "family"));
+}
+
+/* The mean logarithm of the voters' losses, or INFINITY if the candidate may not stand. */
+static double mean_loss(const lineup *line, const setup *like, const char *target,
+                        const json *candidate) {
+    double sum = 0;
+    int voters = 0, timed = 0;
+    for (const entry *one = line->entries; one < line->entries + line->count; one++) {
+        if (!votes(one->on, like, target))
+            continue;
+        voters++;
+        const double ratio = entry_loss(one, candidate).ratio;
+        if (isfinite(ratio))
+            sum += log(ratio), timed++;
+        else if (candidate_rejected(candidate_named(one->problem, json_text_at(candidate, "name"))))
+            return INFINITY;
+    }
+    return timed && 2 * timed >= voters ? sum / timed : INFINITY;
+}
+
+const char *choice_common(const lineup *line, const setup *like, const char *target,
+                          const json *available) {
+    const json *best = NULL, *candidate;
+    double least = INFINITY;
+    json *tried = json_new_map();
+    for (const entry *one = line->entries; one < line->entries + line->count; one++) {
+        if (!votes(one->on, like, target))
+            continue;
+        for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
+            const char *name = json_text_at(candidate, "name");
+            if (json_has(tried, name) || !is_available(available, candidate) ||
+                setup_target_rank(one->on, candidate_target(candidate)) >
+                    setup_target_rank(one->on, target))
+                continue;
+            json_set(tried, name, NULL);
+            const double loss = mean_loss(line, like, target, candidate);
+            if (loss < least)
+                best = candidate, least = loss;
+        }
+    }
+    json_free(tried);
+    return best && strcmp(candidate_target(best), target) == 0 ? json_text_at(best, "name") : NULL;
+}
