@@ -1,7 +1,7 @@
 enable_language(CXX)
 pkg_check_modules(BENCHMARK REQUIRED IMPORTED_TARGET benchmark>=1.7)
 
-file(GLOB bench_sources CONFIGURE_DEPENDS *.c *.cc peers/*.c)
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c *.cc peers/*.c peers/*.cc)
 list(FILTER bench_sources EXCLUDE REGEX "/main\\.c$")
 add_library(ropetune_bench STATIC ${bench_sources})
 target_compile_features(ropetune_bench PRIVATE cxx_std_17)
@@ -14,8 +14,9 @@ add_executable(ropetune-bench main.c)
 target_link_libraries(ropetune-bench PRIVATE ropetune_bench)
 add_dependencies(ropetune-bench ropetune)
 
-# Builds peers/NAME.c against the user's prefix, or else against what scripts/peer.sh installed.
-function(add_peer name header)
+# Builds a peer's file against the user's prefix, or else against what scripts/peer.sh installed.
+function(add_peer source header)
+  get_filename_component(name ${source} NAME_WE)
   string(TOUPPER ${name} upper)
   set(prefix "$ENV{${upper}_PREFIX}")
   if(NOT prefix AND EXISTS "$ENV{ROPETUNE_PEERS}/${name}/installed")
@@ -40,10 +41,11 @@ function(add_peer name header)
     return()
   endif()
   list(POP_FRONT found headers)
-  set_property(SOURCE peers/${name}.c PROPERTY COMPILE_OPTIONS -DHAVE_${upper} "-isystem${headers}")
+  set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS -DHAVE_${upper} "-isystem${headers}")
   file(GLOB cxx_library "${prefix}/lib/libstdc++.so.6") # conda's may be newer than the compiler's
   target_link_libraries(ropetune_bench PUBLIC ${found} ${cxx_library})
 endfunction()
 
-add_peer(ggml ggml-cpu.h ggml-cpu ggml-base)
-add_peer(onnxruntime onnxruntime_c_api.h onnxruntime)
+add_peer(peers/ggml.c ggml-cpu.h ggml-cpu ggml-base)
+add_peer(peers/onnxruntime.c onnxruntime_c_api.h onnxruntime)
+add_peer(peers/openvino.cc openvino/openvino.hpp openvino)

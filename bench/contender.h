@@ -33,6 +33,7 @@ typedef struct {
     bool (*can_do)(const stage *on);
     /* Sets `state`, `run` and `close`, for a graph of self->calls calls. */
     bool (*open)(contender *self, failure *why);
+    int calls; /* in a timed graph; 0: as stage_calls_per_graph says */
 } peer;
 
-extern const peer ggml_peer, onnxruntime_peer;
+extern const peer ggml_peer, onnxruntime_peer, openvino_peer;

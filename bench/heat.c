@@ -82,10 +82,10 @@ static bool qualify(lane *self, const peer *engine) {
     self->found = check_contender(who);
     if (!self->found.passed)
         return fail(&self->fault, FAILED_RUN, "wrong output");
-    if (!engine || stage_calls_per_graph(who->on) == 1)
+    if (!engine)
         return true;
     who->close(who);
-    who->calls = stage_calls_per_graph(who->on);
+    who->calls = engine->calls ? engine->calls : stage_calls_per_graph(who->on);
     return engine->open(who, &self->fault);
 }
 

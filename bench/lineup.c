@@ -10,8 +10,8 @@
 
 enum { PAGE = 4096, THREADS = 2 };
 
-const char *const role_names[ROLES] = {"floor",  "convert", "plain",      "warm",
-                                       "passes", "ggml",    "onnxruntime"};
+const char *const role_names[ROLES] = {"floor",  "convert", "plain",       "warm",
+                                       "passes", "ggml",    "onnxruntime", "openvino"};
 
 /* A header as its user holds it. On a page, so that headers side by side are placed alike. */
 typedef struct {

@@ -15,6 +15,7 @@ typedef enum {
     ROLE_PASSES,
     ROLE_GGML,
     ROLE_ONNXRUNTIME,
+    ROLE_OPENVINO,
     ROLES
 } role;
 

@@ -55,6 +55,7 @@ bool rivals_open(rivals *field, const workshop *shop, failure *why) {
     note(field, "clang", has_clang ? clang.version : NULL, "not installed");
     add_peer(field, &ggml_peer);
     add_peer(field, &onnxruntime_peer);
+    add_peer(field, &openvino_peer);
     if (!has_gcc && !has_clang)
         return fail(why, FAILED_RUN, "the floors need gcc or clang on the path");
     return (!has_gcc || add_builder(field, &gcc, why)) &&

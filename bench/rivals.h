@@ -6,7 +6,7 @@
 #include "measure/baselines.h"
 #include "native/passes.h"
 
-enum { MAX_BUILDERS = 2, PEER_COUNT = 2 };
+enum { MAX_BUILDERS = 2, PEER_COUNT = 3 };
 
 /* One compiler's builds. */
 typedef struct {

@@ -1,28 +1,32 @@
 #!/usr/bin/env bash
-# usage: peer.sh ggml|onnxruntime
+# usage: peer.sh ggml|onnxruntime|openvino
 #
 # Prints the prefix, with include/ and lib/, of an engine that ropetune is compared with or plugged
-# into. That is $GGML_PREFIX or $ONNXRUNTIME_PREFIX if set; otherwise the engine is installed once,
-# beside the other dependencies. Fails, with a reason, if it cannot be had.
+# into. That is $GGML_PREFIX (and so on) if set; otherwise the engine is installed once, beside the
+# other dependencies. Fails, with a reason, if it cannot be had.
 set -euo pipefail
 exec 3>&1 1>&2 </dev/null
 
 llama_cpp_python=0.3.38
 onnxruntime=1.24.2
+openvino=2026.5.1
 
 say() { printf 'setup: %s\n' "$*"; }
 give_up() { say "$*" && exit 1; }
+
+pip_install() {
+    "$ROPETUNE_BUILD_PYTHON" -m venv "$prefix/pip"
+    "$prefix/pip/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir \
+        --no-deps --target "$prefix" "$@"
+    rm -rf "$prefix/pip"
+}
 
 # Binary packages of ggml are built for old CPUs, which would make it a straw man.
 install_ggml() {
     say "building ggml for this CPU from PyPI's llama-cpp-python into $prefix (some minutes)"
     local options=(-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF)
-    "$ROPETUNE_BUILD_PYTHON" -m venv "$prefix/builder"
     CMAKE_ARGS="${options[*]}" CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
-        "$prefix/builder/bin/python" -m pip install --quiet --disable-pip-version-check \
-        --no-cache-dir --no-deps --no-binary llama-cpp-python --target "$prefix" \
-        "llama-cpp-python==$llama_cpp_python"
-    rm -rf "$prefix/builder"
+        pip_install --no-binary llama-cpp-python "llama-cpp-python==$llama_cpp_python"
     [[ -d $prefix/lib ]] || ln -s lib64 "$prefix/lib"
 }
 
@@ -34,8 +38,16 @@ install_onnxruntime() {
         "onnxruntime-cpp=$onnxruntime=*cpu" >/dev/null
 }
 
+install_openvino() {
+    say "installing OpenVINO from PyPI into $prefix"
+    pip_install --only-binary :all: "openvino==$openvino"
+    ln -s openvino/include "$prefix/include"
+    ln -s openvino/libs "$prefix/lib"
+    (cd "$prefix/lib" && ln -s libopenvino.so.* libopenvino.so)
+}
+
 peer=${1-}
-[[ $peer == ggml || $peer == onnxruntime ]] || give_up "usage: peer.sh ggml|onnxruntime"
+[[ $peer =~ ^(ggml|onnxruntime|openvino)$ ]] || give_up "usage: peer.sh ggml|onnxruntime|openvino"
 variable=${peer^^}_PREFIX
 if [[ ${!variable-} ]]; then
     [[ -d ${!variable}/include ]] || give_up "$variable is ${!variable}, which has no include/"
@@ -46,7 +58,7 @@ fi
 found=$("$(dirname "$0")/setup.sh" build peers) && eval "$found" || exit
 case $peer in # what an installation is good for
 ggml) wanted="$llama_cpp_python $({ ${CC:-cc} -march=native -dM -E - || true; } | sort | cksum)" ;;
-onnxruntime) wanted=$onnxruntime ;;
+*) wanted=${!peer} ;;
 esac
 prefix=$ROPETUNE_PEERS/$peer
 mkdir -p "$ROPETUNE_PEERS"

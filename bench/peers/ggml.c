@@ -168,5 +168,5 @@ static bool open_engine(contender *who, failure *why) {
     return true;
 }
 
-const peer ggml_peer = {"ggml", start, can_do, open_engine};
+const peer ggml_peer = {.role = "ggml", .start = start, .can_do = can_do, .open = open_engine};
 #endif

@@ -181,5 +181,6 @@ static bool open_engine(contender *who, failure *why) {
     return self->session != NULL;
 }
 
-const peer onnxruntime_peer = {"onnxruntime", start, can_do, open_engine};
+const peer onnxruntime_peer = {
+    .role = "onnxruntime", .start = start, .can_do = can_do, .open = open_engine};
 #endif

@@ -9,6 +9,7 @@ SHOWN = ("rotate", "d128", "half", "aligned")
 # A role's label, colour (which colour-blind readers can tell apart) and line.
 LINES = {
     "ggml": ("ggml", "#D55E00", "-"),
+    "openvino": ("OpenVINO", "#CC79A7", "-"),
     "plain": ("plain loop", "#E69F00", "-"),
     "ours": ("ropetune", "#0072B2", "-"),
     "convert": ("conversion floor", "#555555", ":"),

@@ -12,6 +12,7 @@ COLUMNS = (
     ("plain, warm row/", "warm", False),
     ("ggml/", "ggml", False),
     ("ORT/", "onnxruntime", False),
+    ("OpenVINO/", "openvino", False),
 )
 RARE_COLUMNS = (
     ("passes/", "passes", False),
@@ -84,7 +85,7 @@ def errors(cells: list[Cell]) -> Table:
     for cell in cells:
         rivals = [
             each
-            for role in ("plain", "ggml", "onnxruntime")
+            for role in ("plain", "ggml", "onnxruntime", "openvino")
             if (each := cell.best(role) or _checked(cell, role))
         ]
         if not rivals or (cell.job, cell.dtype) in seen:

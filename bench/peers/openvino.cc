@@ -1,0 +1,158 @@
+/* OpenVINO's RoPE node. No API makes one: its CPU plugin fuses transformers' formula into it, so a
+ * compiled graph counts only if nothing else is left. Only the C++ API builds graphs. */
+extern "C" {
+#include "contender.h"
+}
+
+#ifndef HAVE_OPENVINO
+const peer openvino_peer = {"openvino", nullptr, nullptr, nullptr, 0};
+#else
+
+#include <openvino/openvino.hpp>
+#include <openvino/opsets/opset8.hpp>
+
+#include <algorithm>
+#include <climits>
+
+namespace {
+
+namespace op = ov::opset8;
+using Value = ov::Output<ov::Node>;
+
+/* The node works in place, on OpenVINO's own copy of the input, which is then copied out. Only a
+ * long chain hides those two copies, and on larger calls it would take too long. */
+constexpr int CHAIN = 128, MAX_TOKENS = 512;
+
+struct Engine {
+    ov::InferRequest request;
+    ov::Tensor cos, sin;
+    int32_t first_position = -1; /* of the rows that they hold */
+};
+
+ov::Core &core() {
+    static ov::Core only;
+    return only;
+}
+
+const char *start(failure *why) {
+    try {
+        core().get_property("CPU", ov::device::full_name);
+    } catch (const ov::Exception &error) {
+        fail(why, FAILED_RUN, "%s", error.what());
+        return nullptr;
+    }
+    return ov::get_openvino_version().buildNumber;
+}
+
+bool can_do(const stage *on) {
+    const rope_spec &spec = on->load.what.spec;
+    return on->of->kind == JOB_ROTATE && on->of->tokens <= MAX_TOKENS && spec.dtype == ROPE_F32 &&
+           spec.layout == ROPE_HALF && spec.rotary_dim == spec.head_dim &&
+           !on->load.args.axis_stride;
+}
+
+Value list(int64_t only) { return op::Constant::create(ov::element::i64, {1}, {only}); }
+
+Value rotated(const Value &x, const Value &cos, const Value &sin, int pairs) {
+    const auto slice = [&](int64_t from, int64_t to) {
+        return std::make_shared<op::Slice>(x, list(from), list(to), list(1), list(3));
+    };
+    const auto negated = std::make_shared<op::Multiply>(
+        slice(pairs, INT_MAX), op::Constant::create(ov::element::f32, {}, {-1.0F}));
+    const auto swapped =
+        std::make_shared<op::Concat>(ov::OutputVector{negated, slice(0, pairs)}, -1);
+    return std::make_shared<op::Add>(std::make_shared<op::Multiply>(x, cos),
+                                     std::make_shared<op::Multiply>(swapped, sin));
+}
+
+ov::Shape shape_of(const stage *on, size_t heads) {
+    const size_t tokens = on->of->tokens, width = on->load.what.spec.head_dim;
+    return on->of->memory == MEMORY_BHSD ? ov::Shape{1, heads, tokens, width}
+                                         : ov::Shape{1, tokens, heads, width};
+}
+
+/* Inputs: cosines, sines, then the tensors. Each tensor goes through a chain of `calls` nodes. */
+ov::CompiledModel compile(const stage *on, const std::vector<rope_tensor> &tensors, int calls) {
+    ov::ParameterVector inputs;
+    ov::OutputVector outputs;
+    const auto add_input = [&](int heads) -> Value {
+        return inputs.emplace_back(
+            std::make_shared<op::Parameter>(ov::element::f32, shape_of(on, heads)));
+    };
+    const Value cos = add_input(1), sin = add_input(1);
+    for (const rope_tensor &tensor : tensors) {
+        Value x = add_input(tensor.heads);
+        for (int call = 0; call < calls; call++)
+            x = rotated(x, cos, sin, on->load.what.spec.rotary_dim / 2);
+        outputs.push_back(x);
+    }
+    return core().compile_model(std::make_shared<ov::Model>(outputs, inputs), "CPU",
+                                ov::inference_num_threads(1), ov::hint::enable_cpu_pinning(false),
+                                ov::hint::inference_precision(ov::element::f32));
+}
+
+bool is_only_rope(const ov::CompiledModel &compiled, size_t wanted) {
+    size_t ropes = 0, others = 0;
+    for (const auto &node : compiled.get_runtime_model()->get_ops()) {
+        const auto type = node->get_rt_info().at("layerType").as<std::string>();
+        ropes += type == "RoPE";
+        others += type != "RoPE" && type != "Input" && type != "Output";
+    }
+    return ropes == wanted && others == 0;
+}
+
+/* A model makes these full-width rows once for all its layers, so they are not timed. */
+void gather(Engine *self, stage *on) {
+    const rope_table table = stage_split_table(on);
+    const ptrdiff_t pairs = table.row_stride;
+    for (ptrdiff_t half = 0; half < 2 * on->load.args.tokens; half++) {
+        const ptrdiff_t row = on->load.positions[half / 2] * pairs;
+        std::copy_n(static_cast<const float *>(table.cos) + row, pairs,
+                    self->cos.data<float>() + half * pairs);
+        std::copy_n(static_cast<const float *>(table.sin) + row, pairs,
+                    self->sin.data<float>() + half * pairs);
+    }
+    self->first_position = on->load.positions[0];
+}
+
+void run(void *context, int, int) {
+    const auto *who = static_cast<contender *>(context);
+    auto *self = static_cast<Engine *>(who->state);
+    if (self->first_position != who->on->load.positions[0])
+        gather(self, who->on);
+    self->request.infer();
+}
+
+void close_engine(contender *who) {
+    delete static_cast<Engine *>(who->state);
+    who->close = nullptr;
+}
+
+bool open_engine(contender *who, failure *why) try {
+    const stage *on = who->on;
+    std::vector<rope_tensor> tensors = {on->load.args.q};
+    if (on->load.args.k.heads)
+        tensors.push_back(on->load.args.k);
+    ov::CompiledModel compiled = compile(on, tensors, who->calls);
+    if (!is_only_rope(compiled, tensors.size() * who->calls))
+        return fail(why, FAILED_RUN, "the graph was not fused into RoPE nodes alone");
+
+    auto *self = new Engine{compiled.create_infer_request(), {}, {}};
+    who->state = self, who->run = run, who->close = close_engine;
+    who->stands_still = true;
+    self->cos = self->request.get_input_tensor(0);
+    self->sin = self->request.get_input_tensor(1);
+    for (size_t i = 0; i < tensors.size(); i++) {
+        const ov::Shape form = shape_of(on, tensors[i].heads);
+        self->request.set_input_tensor(2 + i, {ov::element::f32, form, on->load.buffers[i]});
+        self->request.set_output_tensor(i, {ov::element::f32, form, tensors[i].dst});
+    }
+    return true;
+} catch (const ov::Exception &error) {
+    return fail(why, FAILED_RUN, "%s", error.what());
+}
+
+} // namespace
+
+const peer openvino_peer = {"openvino", start, can_do, open_engine, CHAIN};
+#endif
