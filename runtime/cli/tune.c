@@ -16,6 +16,7 @@
 #include <stdlib.h>
 
 #define REPORT_FILE "report.html"
+enum { SHORT_BUDGET = 30 }; /* seconds; below it, the defaults ask for less */
 
 static const option_info tune_options[] = {
     {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
@@ -71,7 +72,8 @@ static int uncached_tokens(const model *loaded) {
 }
 
 static bool read_tokens(const options *parsed, settings *asked, failure *why) {
-    int listed[MAX_REGIMES] = {1, 16, 512, uncached_tokens(asked->model)}, count = 4;
+    int listed[MAX_REGIMES] = {1, 16, 512, uncached_tokens(asked->model)};
+    int count = asked->budget < SHORT_BUDGET ? 3 : 4;
     if (!option_ints(parsed, "tokens", 1, MAX_TOKENS, listed, MAX_REGIMES, &count, why))
         return false;
     qsort(listed, count, sizeof *listed, ascending);
@@ -92,11 +94,11 @@ static bool read_settings(const options *parsed, char *compilers, settings *aske
         option_choices(parsed, "dtype", dtype_names, COUNT_OF(dtype_names), &asked->dtypes, why) &&
         option_choices(parsed, "layout", layout_names, COUNT_OF(layout_names), &asked->layouts,
                        why) &&
-        read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) &&
         common_compilers(compilers, asked, why) &&
         option_int(parsed, "threads", 1, 1024, &threads, why) &&
         option_number(parsed, "budget", 0.1, 86400, &asked->budget, why) &&
-        common_seed(parsed, &asked->seed, why) && common_prefix(parsed, &asked->prefix, why);
+        read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) && common_seed(parsed, &asked->seed, why) &&
+        common_prefix(parsed, &asked->prefix, why);
     asked->threads = (int)threads;
     return read;
 }

@@ -48,13 +48,13 @@ static bool prepare_toolchains(run *state, failure *why) {
 static double finishing_time(const run *state) {
     const settings *asked = state->asked;
     const int races = state->problem_count * asked->regimes * host_kind_count(state->machine);
-    double seconds = 0.5;
+    double seconds = 0.1 * fmin(asked->budget, 60);
     for (int i = 0; i < asked->compiler_count; i++) {
         const build *generals = &state->toolchains[i].targets.built;
         double compiling = 0;
         for (int j = 0; j < generals->count; j++)
             compiling += generals->batches[j].seconds;
-        seconds += fmax(compiling, 4) + 1.5 + 0.25 * races;
+        seconds += fmax(0.7 * compiling, 3) + 0.7 + 0.07 * races;
     }
     return seconds;
 }
