@@ -122,7 +122,8 @@ static needs needs_of(int shape_index, const cell *cells, int count, const json 
     for (const cell *one = cells; one < cells + count; one++)
         if (shape_header(one->shape) == shape_index ||
             (shape_index == 0 && one->kind == JOB_UNTUNED)) {
-            all.ops |= 1U << job_op(one->kind);
+            all.ops |= 1U << job_op(one->kind) | (one->memory == MEMORY_MALLOC)
+                                                     << ROPE_OP_UNALIGNED;
             all.dtypes |= 1U << one->dtype;
             all.layouts |= 1U << one->layout;
             all.covered &= covers(result, one);

@@ -6,24 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PAGE = 4096, MALLOC_SKEW = 16, IMAGE_SIDE = 32 };
+enum { PAGE = 4096, IMAGE_SIDE = 32 };
 enum { GRAPH_ELEMENTS = 1 << 21, MAX_GRAPH_CALLS = 128 };
 
 const int32_t checked_starts[CHECKED_STARTS] = {1 << 12, 1 << 17, 1 << 20};
-
-/* The workload's buffers end short of a page, so there is room to move them on. */
-static void skew(workload *load, int bytes) {
-    rope_tensor *tensors[] = {&load->args.q, &load->args.k};
-    for (int i = 0; i < 2; i++) {
-        tensors[i]->src = (const char *)tensors[i]->src + bytes;
-        tensors[i]->dst = (char *)tensors[i]->dst + bytes;
-    }
-    for (int i = 0; i < COUNT_OF(load->buffers); i++)
-        if (load->buffers[i]) {
-            memmove(load->buffers[i] + bytes, load->buffers[i], load->sizes[i]);
-            load->buffers[i] += bytes;
-        }
-}
 
 /* M-RoPE: the first axis moves from call to call, and the others place each token in an image. */
 static void add_axes(workload *load) {
@@ -55,14 +41,12 @@ void stage_open(stage *on, const cell *of, const model_rope *rope, const header_
     if (what.spec.mrope_section[0])
         add_axes(load);
     if (of->memory == MEMORY_MALLOC)
-        skew(load, MALLOC_SKEW);
+        workload_skew(load);
     load->args.order = of->memory == MEMORY_BHSD ? ROPE_BHSD : ROPE_BSHD;
     load->args.inverse = of->kind == JOB_INVERSE;
 }
 
 void stage_close(stage *on) {
-    if (on->of->memory == MEMORY_MALLOC)
-        skew(&on->load, -MALLOC_SKEW);
     workload_close(&on->load);
     free(on->split_table);
 }

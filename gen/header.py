@@ -73,15 +73,20 @@ def _fields(spec: Record, parent: str = "") -> Iterator[Field]:
             yield Field(name, _number(value))
 
 
+def _last_token(contest: Record, following: Record) -> int:
+    """A winner serves while the data fits its cache, and at most halfway to the next size."""
+    halfway = math.isqrt(contest["tokens"] * following["tokens"])
+    return max(int(contest["tokens"]), min(halfway, int(contest.get("cache_tokens") or halfway)))
+
+
 def winner_rows(record: Record, compiler: str) -> Iterator[Row]:
-    """A problem's winners. Each serves up to the geometric mean of its token count and the next.
-    A merged result may name no winner, which leaves those calls to later rows."""
+    """A problem's winners. A merged result may name none, which leaves those calls to later rows."""
     axes = {each["name"]: each["axes"] for each in record["candidates"]}
     start = 1
     for contest, following in pairwise([*record["contests"], None]):
         if following and following["winner"] == contest["winner"]:
             continue
-        end = math.isqrt(contest["tokens"] * following["tokens"]) if following else None
+        end = _last_token(contest, following) if following else None
         if contest["winner"]:
             candidate = Candidate.read(Problem.read(record), axes[contest["winner"]])
             yield Row(candidate, start, end, compiler, record.get("cpu", 0))
@@ -124,13 +129,16 @@ def failed_targets(compilers: Sequence[Record]) -> set[str]:
 def _rows(result: Record) -> list[Row]:
     problems = sorted(_by_compiler(result), key=lambda each: _precedence(each[0]))
     winners = [row for record, test in problems for row in winner_rows(record, test)]
-    failed = failed_targets(result["compilers"])
+    tried = [target for compiler in result["compilers"] for target in compiler["targets"]]
+    unverified = {each["name"] for each in tried if each["status"] in ("absent", "capped")}
+    unverified -= {each["name"] for each in tried if each["status"] == "usable"}
+    left_out = failed_targets(result["compilers"]) | unverified
     generals = [
         Row(Candidate(kernel))
         for target in reversed(TARGETS)
         for kernel in space.general_kernels(target)
     ]
-    return [row for row in winners + generals if row.candidate.kernel.target.name not in failed]
+    return [row for row in winners + generals if row.candidate.kernel.target.name not in left_out]
 
 
 def _provenance(results: Sequence[Record]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from gen.targets import BY_NAME, Target
 
-OPS = ("rotate", "copy", "shift", "prologue", "alibi")
+OPS = ("rotate", "unaligned", "copy", "shift", "prologue", "alibi")
 DTYPES = ("f32", "f16", "bf16")
 LAYOUTS = ("half", "interleaved")
 ROWS = 0  # the unroll that takes whole rows, head after head, rather than tiles of columns
@@ -20,6 +20,7 @@ PREFETCHES = (False, True)
 TRIGS = ("fly", "table")
 BLOCKS = (4, 16)
 MAX_ROW_STEPS = 16
+MALLOC_SKEW = 16  # bytes
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,17 @@ class Kernel:
     @property
     def template(self) -> str:
         return "alibi" if self.problem.op == "alibi" else "rotate"
+
+    @property
+    def lead(self) -> int:
+        """Pairs in a short first step, after which an unaligned row's vectors are aligned."""
+        problem, lanes = self.problem, self.target.lanes
+        if problem.op != "unaligned" or not lanes or self.form == "evenodd":
+            return 0
+        size = problem.element_bytes or 4
+        vector_bytes = lanes * (4 if self.form == "words" else size)
+        pairs = -MALLOC_SKEW % vector_bytes // size // (1 if problem.layout == "half" else 2)
+        return pairs if pairs < problem.pairs else 0
 
     @property
     def column(self) -> str:
@@ -160,6 +172,9 @@ def excluded(candidate: Candidate) -> str | None:
         "angles are not made for each token": not angles
         and (candidate.trig == "table" or short_block),
         "the hardware prefetches long rows": problem.op == "alibi" and kernel.prefetch,
+        "a row's ends need more than a narrow tile": problem.op == "unaligned"
+        and kernel.unroll in (1, 2)
+        and steps > 2,
         "a narrow target is bound by arithmetic": not target.thorough
         and (kernel.prefetch or short_block or kernel.unroll == 1),
     }

@@ -8,20 +8,21 @@ LINE_BYTES = 64
 AHEAD_BYTES = 4096
 
 
-def _lanes(lanes: int | None, vectors: int) -> str:
+def _lanes(lanes: int | None, vectors: int, shift: int = 0) -> str:
     if lanes or not vectors:
-        return str((lanes or 0) * vectors)
+        return str((lanes or 0) * vectors + shift)
     return "SIMD_LANES" if vectors == 1 else f"{vectors} * SIMD_LANES"
 
 
 @dataclass(frozen=True)
 class Step:
-    """One vector's worth of pairs, `id` vectors past the tile's first pair."""
+    """One vector's worth of pairs, `id` vectors and `shift` pairs past the tile's first pair."""
 
     form: str
     lanes: int | None
     id: int
     partial: int | str | None = None  # how many pairs, if the row ends within the step
+    shift: int = 0
 
     @property
     def ids(self) -> list[int]:
@@ -32,7 +33,7 @@ class Step:
         return str(self.partial or _lanes(self.lanes, 1))
 
     def pair(self, vector: int = 0) -> str:
-        return _lanes(self.lanes, self.id + vector)
+        return _lanes(self.lanes, self.id + vector, self.shift)
 
     @property
     def partner(self) -> str:
@@ -41,7 +42,7 @@ class Step:
 
     def element(self, vector: int) -> str:
         """Where the first or the second vector of interleaved elements starts."""
-        return _lanes(self.lanes, 2 * self.id + vector)
+        return _lanes(self.lanes, 2 * self.id + vector, 2 * self.shift)
 
     def elements(self, vector: int) -> str:
         """How many interleaved elements are left from there."""
@@ -55,6 +56,7 @@ class Tile:
     steps: list[Step]
     span: str | None  # pairs in one pass of its loop; None is the tail, which takes up to n
     prefetches: list[str]  # statements for each head
+    once: bool = False  # it starts the row, and does not repeat
 
     @property
     def angle_lines(self) -> range:
@@ -84,25 +86,38 @@ def _narrow_form(kernel: Kernel) -> str:
     return kernel.form if step_vectors(kernel.form) == 1 else "plain"
 
 
-def _tile(kernel: Kernel, vectors: int, partial: int = 0) -> Tile:
-    """`vectors` whole vectors and then `partial` pairs; what the form leaves over is plain."""
+def _tile(kernel: Kernel, vectors: int, partial: int = 0, lead: int = 0) -> Tile:
+    """`lead` pairs, whole vectors and then `partial` pairs; what the form leaves over is plain."""
     lanes, wide = kernel.target.lanes, step_vectors(kernel.form)
     narrow = _narrow_form(kernel)
+    steps = [Step(narrow, lanes, 0, lead)] * bool(lead)
+    first, shift = len(steps), lead - (lanes or 0) if lead else 0
     covered = vectors - vectors % wide
-    steps = [Step(kernel.form, lanes, start) for start in range(0, covered, wide)]
-    steps += [Step(narrow, lanes, start) for start in range(covered, vectors)]
-    steps += [Step(narrow, lanes, vectors, partial)] * bool(partial)
-    pairs = vectors * (lanes or 4) + partial
-    return Tile(steps, str(pairs) if lanes else _lanes(None, vectors), _prefetches(kernel, pairs))
+    steps += [Step(kernel.form, lanes, first + i, None, shift) for i in range(0, covered, wide)]
+    steps += [Step(narrow, lanes, first + i, None, shift) for i in range(covered, vectors)]
+    steps += [Step(narrow, lanes, first + vectors, partial, shift)] * bool(partial)
+    pairs = lead + vectors * (lanes or 4) + partial
+    span = str(pairs) if lanes else _lanes(None, vectors)
+    return Tile(steps, span, _prefetches(kernel, pairs), once=bool(lead))
+
+
+def _fixed_tiles(kernel: Kernel, lanes: int, vectors: int) -> list[Tile]:
+    lead, left = kernel.lead, kernel.problem.pairs - kernel.lead
+    if kernel.unroll == ROWS or left <= vectors * lanes:
+        return [_tile(kernel, *divmod(left, lanes), lead)]
+    found = [_tile(kernel, vectors - 1, 0, lead)] if lead else []
+    repeats, left = divmod(left - len(found) * (vectors - 1) * lanes, vectors * lanes)
+    if repeats == 1 and lead:  # the end joins it, which saves a pass
+        return [*found, _tile(kernel, vectors + left // lanes, left % lanes)]
+    found += [_tile(kernel, vectors)] * bool(repeats)
+    return found + [_tile(kernel, *divmod(left, lanes))] * bool(left)
 
 
 def tiles(kernel: Kernel) -> list[Tile]:
     lanes, pairs = kernel.target.lanes, kernel.problem.pairs
     vectors = kernel.unroll * step_vectors(kernel.form)
     if lanes and pairs:
-        left = pairs if kernel.unroll == ROWS else pairs % (vectors * lanes)
-        main = [_tile(kernel, vectors)] if left < pairs else []
-        return main + ([_tile(kernel, *divmod(left, lanes))] if left else [])
+        return _fixed_tiles(kernel, lanes, vectors)
 
     # The row's length in vectors shows only at run time, so single steps finish it.
     tail = Tile([Step(_narrow_form(kernel), lanes, 0, "n")], None, [])

@@ -10,7 +10,7 @@ ROPETUNE = Path(os.environ.get("ROPETUNE", ROOT / "build" / "ropetune")).resolve
 
 # One small problem. Tests that add only flags which leave its kernels alone compile none again.
 SMALL = ["--head-dim", "64", "--q-heads", "6", "--kv-heads", "2", "--dtype", "f32"]
-SMALL += ["--layout", "half", "--tokens", "1,16", "--budget", "120"]
+SMALL += ["--layout", "half", "--tokens", "1,16", "--ops", "rotate", "--budget", "120"]
 
 
 def ropetune(*arguments, status=0, **options):

@@ -18,7 +18,7 @@ FIXED = [target for target in TARGETS if target.lanes]
 
 
 def all_candidates(pairs):
-    for op, dtype, layout, target in product(space.OPS[:4], space.DTYPES, space.LAYOUTS, TARGETS):
+    for op, dtype, layout, target in product(space.OPS[:-1], space.DTYPES, space.LAYOUTS, TARGETS):
         problem = Problem(op, dtype, layout, pairs, pairs)
         yield from ((problem, each) for each in space.candidates(problem, target))
 
@@ -38,11 +38,14 @@ def test_no_two_kernels_of_a_problem_have_the_same_code():
 @pytest.mark.parametrize("target", FIXED, ids=lambda target: target.name)
 def test_tiles_cover_every_pair_once(target):
     for pairs in [*range(1, 70), 255, 512]:
-        problem = Problem("rotate", "bf16", "half", pairs, pairs)
-        for kernel in {each.kernel for each in space.candidates(problem, target)}:
+        problems = [
+            Problem(op, dtype, "half", pairs, pairs)
+            for op, dtype in [("rotate", "bf16"), ("unaligned", "f32")]
+        ]
+        for kernel in {each.kernel for p in problems for each in space.candidates(p, target)}:
             covered, i = [], 0
             for tile in tiles(kernel):
-                while i + int(tile.span) <= pairs:
+                while i + int(tile.span) <= (int(tile.span) if tile.once else pairs):
                     for step in tile.steps:
                         first = i + int(step.pair())
                         covered += range(first, first + int(step.pairs) * len(step.ids))

@@ -126,12 +126,17 @@ static void warn_of_candidates(const json *problems) {
 }
 
 static void warn_of_conditions(const json *problems) {
-    int total = 0, noisy = 0, unpinned = 0;
+    int total = 0, noisy = 0, slower = 0, unpinned = 0;
     double drift = 0, cpu_share = 1;
     for (int i = 0; i < json_length(problems); i++) {
         const json *list = json_get(json_at(problems, i), "contests");
         for (int j = 0; j < json_length(list); j++, total++) {
             const json *contest = json_at(list, j);
+            const json *winner =
+                candidate_named(json_at(problems, i), json_text_at(contest, "winner"));
+            const json *raced = json_at(json_get(winner, "timings"), j);
+            slower += estimate_at(contest, "floor_ratio", MEDIAN) >
+                      2 * json_number_at(raced, "floor_ratio");
             noisy += json_true(json_get(contest, "noisy"));
             unpinned += !json_true(json_get(contest, "pinned"));
             drift = fmax(drift, fabs(json_number_at(contest, "drift")));
@@ -143,6 +148,10 @@ static void warn_of_conditions(const json *problems) {
             "note: %d of %d contests were noisy (the timer had as little as %.0f%% of its core); "
             "a quieter machine or a larger --budget may find better winners",
             noisy, total, 100 * cpu_share);
+    if (slower)
+        progress_note("note: %d winners took over twice as long in the finished header as in their "
+                      "race; try another compiler",
+                      slower);
     if (drift > DRIFTING)
         progress_note(
             "note: the machine's speed drifted by up to %.0f%%; ratios are paired, but times vary",

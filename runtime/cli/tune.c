@@ -20,7 +20,7 @@ enum { SHORT_BUDGET = 30 }; /* seconds; below it, the defaults ask for less */
 
 static const option_info tune_options[] = {
     {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
-    {"ops", "LIST", "rotate (default), copy, shift, prologue, inverse, tables, all"},
+    {"ops", "LIST", "rotate, unaligned, copy, shift, prologue, inverse, tables, all"},
     {"tokens", "LIST", "the sizes of call to tune apart (default: 1,16,512,4096)"},
     {"threads", "N", "time with this many pinned threads (default: 1)"},
     {"cc", "LIST", "the compilers to tune for (default: $CC or cc)"},
@@ -53,6 +53,9 @@ static bool read_ops(const options *parsed, settings *asked, failure *why) {
         chosen = biased ? alibi : alibi - 1;
     if (chosen >> INVERSE)
         chosen |= 1U << ROPE_OP_ROTATE | 1U << ROPE_OP_COPY;
+    asked->f32_ops = option_text(parsed, "ops") || biased || asked->budget < SHORT_BUDGET
+                         ? 0
+                         : 1U << ROPE_OP_UNALIGNED;
     asked->ops = chosen & ((1U << ROPE_OPS) - 1);
     return true;
 }
@@ -97,8 +100,8 @@ static bool read_settings(const options *parsed, char *compilers, settings *aske
         common_compilers(compilers, asked, why) &&
         option_int(parsed, "threads", 1, 1024, &threads, why) &&
         option_number(parsed, "budget", 0.1, 86400, &asked->budget, why) &&
-        read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) && common_seed(parsed, &asked->seed, why) &&
-        common_prefix(parsed, &asked->prefix, why);
+        read_ops(parsed, asked, why) && read_tokens(parsed, asked, why) &&
+        common_seed(parsed, &asked->seed, why) && common_prefix(parsed, &asked->prefix, why);
     asked->threads = (int)threads;
     return read;
 }

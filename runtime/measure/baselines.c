@@ -29,7 +29,7 @@ bool baselines_build_floor(baselines *built, const workshop *shop, const compile
 void baselines_build_plain(baselines *built, const workshop *shop, const compiler *cc,
                            const scenario *what) {
     built->plain = NULL;
-    if (what->op != ROPE_OP_ROTATE)
+    if (what->op > ROPE_OP_UNALIGNED)
         return;
     char flags[4][32];
     snprintf(flags[0], sizeof *flags, "-DDTYPE=%d", (int)what->spec.dtype);

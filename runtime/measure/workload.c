@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PAGE = 4096, PATTERN = 4099 /* elements drawn; the rest repeat them */ };
+enum { PAGE = 4096, MALLOC_SKEW = 16, PATTERN = 4099 /* elements drawn; the rest repeat them */ };
 
 static tensor_shape scenario_tensor(const scenario *what, bool is_key) {
     const rope_spec *spec = &what->spec;
@@ -66,7 +66,7 @@ double scenario_memory(const scenario *what, int tokens) {
 
 static char *new_rows(workload *load, int index, size_t elements, rope_dtype dtype) {
     const size_t size = rope_dtype_bytes(dtype), bytes = elements * size;
-    char *rows = memory_checked(aligned_alloc(PAGE, (bytes / PAGE + 1) * PAGE));
+    char *rows = memory_checked(aligned_alloc(PAGE, (bytes / PAGE + 2) * PAGE));
     for (size_t i = 0; i < elements && i < PATTERN; i++)
         element_set_bits(rows, (ptrdiff_t)i, dtype,
                          element_encode(random_signed(&load->random), dtype));
@@ -90,6 +90,18 @@ static rope_tensor new_tensor(workload *load, bool is_key) {
         .norm_weight = prologue ? load->weight : NULL,
         .dst_dtype = shape.dst_dtype,
         .slots = prologue && is_key ? load->slots : NULL};
+}
+
+void workload_skew(workload *load) {
+    rope_tensor *tensors[] = {&load->args.q, &load->args.k};
+    for (int i = 0; i < 2; i++) {
+        tensors[i]->src = (const char *)tensors[i]->src + MALLOC_SKEW;
+        tensors[i]->dst = (char *)tensors[i]->dst + MALLOC_SKEW;
+    }
+    for (int i = 0; i < COUNT_OF(load->buffers); i++)
+        if (load->buffers[i])
+            load->buffers[i] =
+                memmove(load->buffers[i] + MALLOC_SKEW, load->buffers[i], load->sizes[i]);
 }
 
 void workload_open(workload *load, const scenario *what, int tokens, const rope_kernel *filler) {
@@ -122,11 +134,14 @@ void workload_open(workload *load, const scenario *what, int tokens, const rope_
                              .keys = what->op == ROPE_OP_ALIBI ? ALIBI_KEYS : 0};
     load->args.q = new_tensor(load, false);
     load->args.k = new_tensor(load, true);
+    if (what->op == ROPE_OP_UNALIGNED)
+        workload_skew(load);
 }
 
 void workload_close(workload *load) {
     for (int i = 0; i < COUNT_OF(load->buffers); i++)
-        free(load->buffers[i]);
+        if (load->buffers[i])
+            free(load->buffers[i] - (uintptr_t)load->buffers[i] % PAGE);
     free(load->positions), free(load->slots), free(load->weight), free(load->table);
 }
 

@@ -39,6 +39,9 @@ typedef struct {
 void workload_open(workload *load, const scenario *what, int tokens, const rope_kernel *filler);
 void workload_close(workload *load);
 
+/* Moves the buffers to 16 bytes past a page, where malloc leaves large blocks. Once only. */
+void workload_skew(workload *load);
+
 /* Makes a plan that reads the workload's table if the subject wants one. */
 bool workload_plan(const workload *load, subject who, rope_plan *plan);
 

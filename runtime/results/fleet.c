@@ -113,15 +113,16 @@ static json *add_problem(const merger *m, const setup *on, const json *problem, 
     return json_append(json_get(m->merged, "problems"), record);
 }
 
-static void add_contest(const merger *m, json *record, int tokens, const char *winner) {
+static json *add_contest(const merger *m, json *record, int tokens, const char *winner) {
     json *contest = json_append(json_get(record, "contests"), json_new_map());
     json_set(contest, "tokens", json_new_int(tokens));
     json_set(contest, "winner", json_new_text(winner));
     if (!winner)
-        return;
+        return contest;
     json *candidate = json_append(json_get(record, "candidates"), json_new_map());
     json_set(candidate, "name", json_new_text(winner));
     json_set(candidate, "axes", json_share(json_get(m->available, winner)));
+    return contest;
 }
 
 static void add_own_winners(const merger *m, const setup *on) {
@@ -144,7 +145,8 @@ static void add_own_winners(const merger *m, const setup *on) {
             const entry one = {on, problem, contest, candidate_named(problem, winner), i, 0};
             const char *chosen = choice_own(&one, m->available);
             replaced += !chosen || strcmp(chosen, winner) != 0;
-            add_contest(m, record, json_int_at(contest, "tokens"), chosen);
+            json_set(add_contest(m, record, json_int_at(contest, "tokens"), chosen), "cache_tokens",
+                     json_share(json_get(contest, "cache_tokens")));
         }
     }
     if (passed_over)

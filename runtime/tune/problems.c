@@ -42,7 +42,8 @@ problem *problems_list(const settings *asked, int *count) {
         const rope_op op = (rope_op)(i % KINDS / (DTYPES * LAYOUTS));
         const rope_dtype dtype = (rope_dtype)(ROPE_F32 + i / LAYOUTS % DTYPES);
         const rope_layout layout = (rope_layout)(i % LAYOUTS);
-        if (!(asked->ops >> op & asked->dtypes >> dtype & asked->layouts >> layout & 1))
+        const unsigned ops = asked->ops | (dtype == ROPE_F32 ? asked->f32_ops : 0);
+        if (!(ops >> op & asked->dtypes >> dtype & asked->layouts >> layout & 1))
             continue;
         list[*count] = pose(&asked->model->ropes[index], index, op, dtype, layout);
         int twin = 0;

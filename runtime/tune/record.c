@@ -116,6 +116,18 @@ static json *new_candidate(const contests *held, int index) {
     return record;
 }
 
+/* The most tokens that fit the smallest cache that holds the contest's data; null if none does. */
+static json *new_cache_tokens(const race *contest, double bytes) {
+    for (int level = 1; level <= 3; level++) {
+        const double size =
+            contest->where.threads *
+            (double)host_cache_bytes(contest->where.machine, contest->where.core_kind, level);
+        if (size >= bytes)
+            return json_new_int((int64_t)(size / bytes * contest->tokens));
+    }
+    return NULL;
+}
+
 static json *new_contest(const race *contest) {
     json *record = json_new_map();
     json_set(record, "tokens", json_new_int(contest->tokens));
@@ -124,6 +136,7 @@ static json *new_contest(const race *contest) {
     const footprint touched = scenario_footprint(&contest->what, contest->tokens);
     json_set(record, "elements", json_new_int((int64_t)touched.elements));
     json_set(record, "working_set", json_new_int((int64_t)touched.bytes));
+    json_set(record, "cache_tokens", new_cache_tokens(contest, touched.bytes));
     json_set(record, "winner", json_new_text(contest->runners[contest->winner].kernel->name));
     json *ties = json_set(record, "ties", json_new_list());
     for (int i = 0; i < contest->count; i++)

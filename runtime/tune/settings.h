@@ -15,6 +15,7 @@
 typedef struct {
     const model *model;
     unsigned dtypes, layouts, ops; /* a bit for each value of the enum */
+    unsigned f32_ops;              /* further operations, for f32 alone */
     int tokens[MAX_REGIMES];       /* ascending */
     int regimes;
     int threads;

@@ -64,6 +64,13 @@ static inline void rope_resolve_strides(const rope_args *args, rope_order order,
     *head *= bytes, *token *= bytes, *batch *= bytes;
 }
 
+/* The operation of a tensor that is rotated and no more. */
+static inline rope_op rope_plain_op(const rope_tensor *tensor) {
+    if (tensor->src != tensor->dst)
+        return ROPE_OP_COPY;
+    return (uintptr_t)tensor->dst % 32 == 16 ? ROPE_OP_UNALIGNED : ROPE_OP_ROTATE;
+}
+
 static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *tensor) {
     const rope_plan *plan = call->plan;
     const rope_args *args = call->args;
@@ -114,8 +121,7 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     const rope_op op = plan->alibi_heads ? ROPE_OP_ALIBI
                        : operand->fused  ? ROPE_OP_PROLOGUE
                        : args->shift     ? ROPE_OP_SHIFT
-                       : in_place        ? ROPE_OP_ROTATE
-                                         : ROPE_OP_COPY;
+                                         : rope_plain_op(tensor);
     operand->kernel = rope_kernel_for(plan, op, args->tokens * call->batch);
     return ROPE_OK;
 }

@@ -39,8 +39,7 @@ static inline int rope_try_decode(const rope_plan *plan, const rope_args *args) 
         return 0;
 
     const rope_tensor *first = args->q.heads ? &args->q : &args->k;
-    const rope_kernel *kernel =
-        rope_kernel_for(plan, first->src == first->dst ? ROPE_OP_ROTATE : ROPE_OP_COPY, 1);
+    const rope_kernel *kernel = rope_kernel_for(plan, rope_plain_op(first), 1);
     float buffer[2 * ROPE_MAX_PAIRS + ROPE_PAD];
     rope_job job;
     job.cos = args->inverse ? NULL : rope_own_row(plan, kernel, position);

@@ -7,12 +7,13 @@
 #define ROPE_MAX_NORM_HEADS 64 /* heads that are normalised together */
 #define ROPE_PAD 16            /* rows of angles hold a multiple of this many floats */
 
-/* Calls are tuned apart where they use memory differently. The first three share their kernels. */
+/* Calls are tuned apart where they use memory differently. The first four share their kernels. */
 typedef enum rope_op {
-    ROPE_OP_ROTATE,   /* in place */
-    ROPE_OP_COPY,     /* out of place */
-    ROPE_OP_SHIFT,    /* many tokens by one angle */
-    ROPE_OP_PROLOGUE, /* with a norm, a scale or a conversion */
+    ROPE_OP_ROTATE,    /* in place */
+    ROPE_OP_UNALIGNED, /* in place, 16 bytes past a vector's boundary, as malloc leaves it */
+    ROPE_OP_COPY,      /* out of place */
+    ROPE_OP_SHIFT,     /* many tokens by one angle */
+    ROPE_OP_PROLOGUE,  /* with a norm, a scale or a conversion */
     ROPE_OP_ALIBI,
     ROPE_OPS
 } rope_op;

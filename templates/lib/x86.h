@@ -5,15 +5,18 @@
 
 #include <immintrin.h>
 
+/* Where a call is not inlined it must still be AVX code: a switch to SSE can cost 100 cycles. */
+#define ROPE_X86_FN static inline __attribute__((target("avx")))
+
 /* Sixteen bytes from `offset` on, of a buffer that ends after `bytes`. */
-static inline __m128i rope_x86_read(const void *buffer, int bytes, int offset) {
+ROPE_X86_FN __m128i rope_x86_read(const void *buffer, int bytes, int offset) {
     if (bytes - offset >= 16)
         return _mm_loadu_si128((const __m128i *)(const void *)((const char *)buffer + offset));
     return _mm_set_epi64x((int64_t)rope_read_word(buffer, bytes, offset / 8 + 1),
                           (int64_t)rope_read_word(buffer, bytes, offset / 8));
 }
 
-static inline void rope_x86_write(void *buffer, int bytes, int offset, __m128i v) {
+ROPE_X86_FN void rope_x86_write(void *buffer, int bytes, int offset, __m128i v) {
     if (bytes - offset >= 16) {
         _mm_storeu_si128((__m128i *)(void *)((char *)buffer + offset), v);
         return;

@@ -16,7 +16,8 @@ static inline int simd_supported(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-/* In pieces, since AVX2's masked stores are slow on AMD cores. */
+/* In pieces, since AVX2's masked stores are slow on AMD cores. The commonest ends of rows are
+ * spelled out; the others share one copy of the code unless their length is a constant. */
 static inline SIMD_TARGET simd_f32 simd_load_part(const void *p, int bytes) {
     const __m256i low = _mm256_castsi128_si256(rope_x86_read(p, bytes, 0));
     return _mm256_castsi256_ps(_mm256_inserti128_si256(low, rope_x86_read(p, bytes, 16), 1));
@@ -25,9 +26,31 @@ static inline SIMD_TARGET void simd_store_part(void *p, simd_u32 v, int bytes) {
     rope_x86_write(p, bytes, 0, _mm256_castsi256_si128(v));
     rope_x86_write(p, bytes, 16, _mm256_extracti128_si256(v, 1));
 }
+static ROPE_APART SIMD_TARGET simd_f32 simd_load_any(const void *p, int bytes) {
+    return simd_load_part(p, bytes);
+}
+static ROPE_APART SIMD_TARGET void simd_store_any(void *p, simd_u32 v, int bytes) {
+    simd_store_part(p, v, bytes);
+}
+
+static inline SIMD_TARGET simd_f32 simd_load_end(const void *p, int bytes) {
+    if (bytes == 16)
+        return _mm256_insertf128_ps(_mm256_setzero_ps(), _mm_loadu_ps((const float *)p), 0);
+    if (bytes <= 0)
+        return _mm256_setzero_ps();
+    return __builtin_constant_p(bytes) ? simd_load_part(p, bytes) : simd_load_any(p, bytes);
+}
+static inline SIMD_TARGET void simd_store_end(void *p, simd_u32 v, int bytes) {
+    if (bytes == 16)
+        _mm_storeu_si128((__m128i *)p, _mm256_castsi256_si128(v));
+    else if (bytes > 0 && __builtin_constant_p(bytes))
+        simd_store_part(p, v, bytes);
+    else if (bytes > 0)
+        simd_store_any(p, v, bytes);
+}
 
 SIMD_FN simd_f32 simd_load32(const void *p, int n) {
-    return n >= 8 ? _mm256_loadu_ps((const float *)p) : simd_load_part(p, 4 * n);
+    return n >= 8 ? _mm256_loadu_ps((const float *)p) : simd_load_end(p, 4 * n);
 }
 SIMD_FN simd_u16 simd_load16(const void *p, int n) {
     return n >= 8 ? _mm_loadu_si128((const __m128i *)p) : rope_x86_read(p, 2 * n, 0);
@@ -36,7 +59,7 @@ SIMD_FN void simd_store32(void *p, simd_f32 v, int n) {
     if (n >= 8)
         _mm256_storeu_ps((float *)p, v);
     else
-        simd_store_part(p, _mm256_castps_si256(v), 4 * n);
+        simd_store_end(p, _mm256_castps_si256(v), 4 * n);
 }
 SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
     if (n >= 8)
@@ -109,11 +132,11 @@ SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
 /* A load that fills both halves saves the slow shuffle across them. */
 #define SIMD_HAS_LOAD_TWICE
 SIMD_FN simd_f32 simd_load_twice(const float *values, int half, int n) {
-    const __m128 four = _mm_castsi128_ps(rope_x86_read(values, 4 * n, 16 * half));
-    const __m256 both = n >= 8
-        ? _mm256_broadcast_ps((const __m128 *)(const void *)(values + 4 * half))
-        : _mm256_insertf128_ps(_mm256_castps128_ps256(four), four, 1);
-    return _mm256_permutevar_ps(both, _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3));
+    const __m256i twice = _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3);
+    const float *four = values + 4 * half;
+    if (n >= 4 + 4 * half)
+        return _mm256_permutevar_ps(_mm256_broadcast_ps((const __m128 *)(const void *)four), twice);
+    return _mm256_permutevar8x32_ps(simd_load_end(four, 4 * n - 16 * half), twice);
 }
 
 /* Gathers both vectors' upper and lower halves first, and so rounds sixteen values at once. */
