@@ -52,7 +52,8 @@ static uint32_t draw(void) {
 
 /* n lanes of `size` bytes, which end at a guard page or start `gap` bytes after one. */
 TEST void check_access(int size, int n, bool at_end, int gap) {
-    const int bytes = size * (n < 0 ? 0 : rope_min(n, SIMD_LANES)), whole = size * SIMD_LANES;
+    const int whole = size * SIMD_LANES;
+    const int bytes = n <= 0 ? 0 : rope_min(size * n, whole);
     uint8_t *memory = (uint8_t *)arena_take(gap + bytes, at_end) + gap;
     _Alignas(4) uint8_t pattern[4 * MAX_LANES], loaded[4 * MAX_LANES];
     for (int i = 0; i < whole; i++)
