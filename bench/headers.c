@@ -99,11 +99,16 @@ static bool says(const json *map, const char *key, const char *text) {
     return strcmp(json_text(json_get(map, key)), text) == 0;
 }
 
+static rope_op tuned_op(const cell *one) {
+    const rope_op op = job_op(one->kind);
+    return op == ROPE_OP_ROTATE && one->memory == MEMORY_MALLOC ? ROPE_OP_UNALIGNED : op;
+}
+
 static bool covers(const json *result, const cell *one) {
     const json *problems = json_get(result, "problems");
     for (int i = 0; i < json_length(problems); i++) {
         const json *problem = json_at(problems, i);
-        if (says(problem, "op", op_names[job_op(one->kind)]) &&
+        if (says(problem, "op", op_names[tuned_op(one)]) &&
             says(problem, "dtype", dtype_names[one->dtype]) &&
             says(problem, "layout", layout_names[one->layout]))
             return true;
@@ -122,8 +127,7 @@ static needs needs_of(int shape_index, const cell *cells, int count, const json 
     for (const cell *one = cells; one < cells + count; one++)
         if (shape_header(one->shape) == shape_index ||
             (shape_index == 0 && one->kind == JOB_UNTUNED)) {
-            all.ops |= 1U << job_op(one->kind) | (one->memory == MEMORY_MALLOC)
-                                                     << ROPE_OP_UNALIGNED;
+            all.ops |= 1U << tuned_op(one);
             all.dtypes |= 1U << one->dtype;
             all.layouts |= 1U << one->layout;
             all.covered &= covers(result, one);

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,7 @@ def test_what_tuning_buys():
 def test_only_the_tuners_own_calls_are_compared_with_it():
     cells = [cell(f"rotate/a/f32/half/{tokens}") for tokens in (1, 3, 16)]
     cells.append(cell("rotate/b/f32/half/1", q_heads=4))
+    cells.append(replace(cells[0], name="off a line", memory="malloc"))
     found = tuning.disagreements(cells, tuning_result())
     assert found == pytest.approx({"rotate/a/f32/half/1": 1.25, "rotate/a/f32/half/16": 1.05})
 

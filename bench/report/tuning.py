@@ -14,9 +14,12 @@ def _problems(result: Record | None) -> list[Record]:
 
 
 def _tuner_ns(cell: Cell, result: Record | None) -> float | None:
-    if not result or result["settings"]["threads"] != 1 or cell.memory != "aligned":
+    if not result or result["settings"]["threads"] != 1:
         return None
-    call = (cell.job, cell.dtype, cell.layout, cell.kv_heads, cell.tokens)
+    op = cell.job if cell.memory == "aligned" else None
+    if (cell.job, cell.memory) == ("rotate", "malloc"):
+        op = "unaligned"
+    call = (op, cell.dtype, cell.layout, cell.kv_heads, cell.tokens)
     for problem in _problems(result):
         for contest in problem["contests"]:
             tuned = (*(problem[key] for key in ("op", "dtype", "layout")), problem["kv_heads"])
