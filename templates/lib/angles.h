@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call.h"
+#include "intrinsics.h"
 
 #define ROPE_MAX_BLOCK (ROPE_ANGLE_FLOATS / (2 * ROPE_PAD))
 
@@ -19,6 +20,16 @@ static inline void rope_point_at(rope_angles *angles, const float *rows, int pai
     angles->sin = rows + rope_padded(pairs);
     angles->stride = 2 * (ptrdiff_t)rope_padded(pairs);
     angles->tokens = tokens;
+}
+
+/* Kernels prefetch a table two rows ahead; the first rows would miss one cache line at a time. */
+static inline void rope_prefetch_rows(const void *cosines, const void *sines, ptrdiff_t bytes,
+                                      ptrdiff_t stride, int tokens) {
+    for (ptrdiff_t row = 0; row < rope_min(tokens, 2); row++)
+        for (ptrdiff_t line = 0; line < bytes; line += 64) {
+            ROPE_WILL_READ(cosines, (uintptr_t)(row * stride + line));
+            ROPE_WILL_READ(sines, (uintptr_t)(row * stride + line));
+        }
 }
 
 /* How many tokens from this one on, at most `limit`, have positions that rise by `step`. */
@@ -46,10 +57,13 @@ static inline void rope_compute_angles(const rope_call *call, rope_angles *angle
 
 /* A position's row of the plan's table, if there is one and the kernel wants it; or NULL. */
 static inline const float *rope_own_row(const rope_plan *plan, const rope_kernel *kernel,
-                                        int64_t position) {
+                                        int64_t position, int tokens) {
     if (!kernel->tabled || position < 0 || position >= plan->table_rows)
         return NULL;
-    return plan->table + position * 2 * rope_padded(plan->pairs);
+    const ptrdiff_t padded = rope_padded(plan->pairs);
+    const float *row = plan->table + position * 2 * padded;
+    rope_prefetch_rows(row, row + padded, 4 * padded, 8 * padded, tokens);
+    return row;
 }
 
 /* A run of equal deltas shares one row of angles, which later runs use again. */
@@ -95,6 +109,8 @@ static inline void rope_callers_angles(const rope_call *call, rope_angles *angle
                                         : rope_position(args, sequence, token, 0);
     const char *cosines = (const char *)table->cos + row * stride;
     const char *sines = (const char *)table->sin + row * stride;
+    rope_prefetch_rows(cosines, sines, rope_dtype_bytes(dtype) * step * plan->pairs, stride,
+                       tokens);
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
     if (dtype == ROPE_F32 && step == 1 && !args->inverse && plan->dtype != ROPE_BF16) {
         angles->cos = (const float *)(const void *)cosines;
@@ -126,7 +142,7 @@ static inline void rope_next_angles(const rope_call *call, rope_angles *angles, 
         return;
     }
     const int64_t first = rope_position(args, sequence, token, 0);
-    const float *row = rope_own_row(plan, call->operands[0].kernel, first);
+    const float *row = rope_own_row(plan, call->operands[0].kernel, first, tokens);
     if (row && call->axes == 1 && !args->inverse) {
         const int limit = rope_min(tokens, (int)(plan->table_rows - first));
         rope_point_at(angles, row, plan->pairs, rope_run_length(call, sequence, token, limit, 1));

@@ -42,7 +42,7 @@ static inline int rope_try_decode(const rope_plan *plan, const rope_args *args) 
     const rope_kernel *kernel = rope_kernel_for(plan, rope_plain_op(first), 1);
     float buffer[2 * ROPE_MAX_PAIRS + ROPE_PAD];
     rope_job job;
-    job.cos = args->inverse ? NULL : rope_own_row(plan, kernel, position);
+    job.cos = args->inverse ? NULL : rope_own_row(plan, kernel, position, 1);
     if (!job.cos) {
         job.cos = rope_align(buffer);
         kernel->target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, args->inverse,
