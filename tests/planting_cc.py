@@ -10,7 +10,7 @@ from pathlib import Path
 
 def plant(text, pattern, code):
     before, after = code if isinstance(code, list) else (code, "")
-    kernel = rf"^(static inline \w+ void {pattern}\(const rope_job \*job\) {{)$(.*?)^}}"
+    kernel = rf"^(ROPE_KERNEL \w+ void {pattern}\(const rope_job \*job\) {{)$(.*?)^}}"
     planted = lambda m: f"{m[1]}\n{before}\n{m[2]}{after}\n}}"  # noqa: E731
     return re.sub(kernel, planted, text, flags=re.MULTILINE | re.DOTALL)
 

@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_CONCESSION 0.01 /* of speed, for simplicity's sake, however noisy the machine */
+/* The most speed that is given up, however noisy the machine. */
+#define CONCESSION_FOR_NO_TABLE 0.02
+#define CONCESSION_FOR_LESS_CODE 0.01
 
 static int ascending(const void *a, const void *b) {
     const double x = *(const double *)a, y = *(const double *)b;
@@ -92,7 +94,9 @@ int stats_pick(finalist *finalists, int count, double noise) {
     for (int i = 0; i < count; i++) {
         const estimate ratio = stats_ratio(field[i], field[fastest]);
         finalists[i].tied = ratio.low <= 1 || ratio.median <= 1 + noise;
-        if (finalists[i].tied && ratio.median <= 1 + MAX_CONCESSION &&
+        const bool saves_table = finalists[fastest].tabled && !finalists[i].tabled;
+        const double concession = saves_table ? CONCESSION_FOR_NO_TABLE : CONCESSION_FOR_LESS_CODE;
+        if (finalists[i].tied && ratio.median <= 1 + concession &&
             simpler(&finalists[i], &finalists[winner], scores[i] < scores[winner]))
             winner = i;
     }

@@ -68,8 +68,8 @@ static ROPE_APART SIMD_TARGET void simd_reduce_axes(
 
 /* For each token, writes rope_padded(pairs) cosines and then as many sines. `positions` is
  * [token, axis]. Two passes keep the chains of dependent instructions short enough to overlap. */
-static inline SIMD_TARGET void simd_angles(const rope_plan *plan, const rope_series *given,
-    int pairs, const int32_t *positions, int axes, int tokens, int inverse, float *rows) {
+ROPE_KERNEL SIMD_TARGET void simd_angles(const rope_plan *plan, const rope_series *given, int pairs,
+    const int32_t *positions, int axes, int tokens, int inverse, float *rows) {
     const ptrdiff_t padded = rope_padded(pairs);
     for (ptrdiff_t token = 0; axes > 1 && token < tokens; token++)
         simd_reduce_axes(plan, pairs, positions + token * axes, axes, rows + 2 * padded * token);
