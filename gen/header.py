@@ -80,7 +80,7 @@ def _last_token(contest: Record, following: Record) -> int:
 
 
 def winner_rows(record: Record, compiler: str) -> Iterator[Row]:
-    """A problem's winners. A merged result may name none, which leaves those calls to later rows."""
+    """A problem's winners. A merged result may name none, leaving those calls to later rows."""
     axes = {each["name"]: each["axes"] for each in record["candidates"]}
     start = 1
     for contest, following in pairwise([*record["contests"], None]):

@@ -28,9 +28,11 @@ def machines():
     capped["settings"]["max_isa"] = "avx2"
     icelake = result(ICELAKE, {WIDE: 1, COMMON: 1.1, FLAWED: "wrong"}, usable=4)
     icelake["threading"]["pay_from"] = 64
+    clang = result(HASWELL, {B: 1}, family="clang")
+    clang["problems"][0]["contests"][0]["cache_tokens"] = 2
+    clang["problems"][0]["contests"][1]["winner"] = CAPPED
     return [
-        *(capped, haswell, rome, icelake),
-        result(HASWELL, {B: 1}, family="clang"),
+        *(capped, haswell, rome, icelake, clang),
         result(N1, {NEON_A: 1, NEON_COMMON: 1.1}),
         result(A72, {NEON_TABLED: 1, NEON_COMMON: 1.1}),
     ]
@@ -70,7 +72,7 @@ def test_each_x86_cpu_gets_its_winners_and_others_the_common_choice(fleet):
 @on_x86
 def test_the_winners_are_those_of_the_compiler_that_builds_it(fleet):
     found = choices(fleet, "clang", "qemu-x86_64", "Haswell", "EPYC-Rome")
-    assert found == [[B, B, "no-table"], [TABLED, TABLED, "table"]]
+    assert found == [[B, CAPPED, "no-table"], [TABLED, TABLED, "table"]]
 
 
 def test_each_arm_cpu_gets_its_winners_and_room_for_any_core(fleet):
@@ -84,6 +86,7 @@ def test_the_merge_says_what_it_passed_over(fleet):
     assert "1 Haswell, gcc, up to avx2: another run on the same CPU and compiler speaks" in notes
     assert "3 EPYC-Rome, gcc: 2 of its winners cannot be built any more" in notes
     assert re.search(r"\d+ kernels passed", notes)
+    assert re.search(rf'{{"{B}",\n.*\n.*, 1, 2, 1}}', text)  # while it fits that CPU's cache
     assert "#define ROPE_THREADS_PAY_FROM 64\n" in text
     assert re.search(rf'{{"{WIDE}",\n.*\n.*INT64_MAX, 0}}', text)  # for other CPUs with AVX-512
 

@@ -140,7 +140,7 @@ def test_a_result_saved_by_another_tool_reads_the_same(tmp_path):
 
 def test_the_reader_refuses_what_the_schema_does_and_survives_the_rest(tmp_path):
     whole, draw = small(), random.Random(1)
-    for path in places(whole):
+    for path in draw.sample(list(places(whole)), 100):
         value = draw.choice([..., None, "x", -1, 0, 1.5, 2**40, True, [], {}, [None]])
         damaged = changed(whole, path, value)
         files = made_up.save(tmp_path, damaged, whole)

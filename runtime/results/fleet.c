@@ -113,9 +113,10 @@ static json *add_problem(const merger *m, const setup *on, const json *problem, 
     return json_append(json_get(m->merged, "problems"), record);
 }
 
-static json *add_contest(const merger *m, json *record, int tokens, const char *winner) {
-    json *contest = json_append(json_get(record, "contests"), json_new_map());
-    json_set(contest, "tokens", json_new_int(tokens));
+static json *add_contest(const merger *m, json *record, const json *timed, const char *winner) {
+    static const char *const sizes[] = {"tokens", "cache_tokens"};
+    json *contest =
+        json_append(json_get(record, "contests"), new_subset(timed, sizes, COUNT_OF(sizes)));
     json_set(contest, "winner", json_new_text(winner));
     if (!winner)
         return contest;
@@ -145,7 +146,7 @@ static void add_own_winners(const merger *m, const setup *on) {
             const entry one = {on, problem, contest, candidate_named(problem, winner), i, 0};
             const char *chosen = choice_own(&one, m->available);
             replaced += !chosen || strcmp(chosen, winner) != 0;
-            json_set(add_contest(m, record, json_int_at(contest, "tokens"), chosen), "cache_tokens",
+            json_set(add_contest(m, record, contest, chosen), "cache_tokens",
                      json_share(json_get(contest, "cache_tokens")));
         }
     }
@@ -174,7 +175,7 @@ static void add_common_choices(const merger *m, const setup *on) {
             for (int i = 0; record && (contest = json_at(json_get(problem, "contests"), i)); i++) {
                 const int tokens = json_int_at(contest, "tokens");
                 const lineup *line = comparison_find(m->among, on, problem, tokens);
-                add_contest(m, record, tokens, choice_common(line, on, target, m->available));
+                add_contest(m, record, contest, choice_common(line, on, target, m->available));
             }
         }
     }

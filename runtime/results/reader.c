@@ -7,12 +7,14 @@
 #include "tune/settings.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_RESULT_BYTES = 64 << 20 };
+enum { MAX_RESULT_BYTES = 64 << 20, MAX_READERS = 4 };
 
 static const char schema_text[] = {
 #include "result_schema.inc"
@@ -105,6 +107,18 @@ static bool check_result(const schema *rules, const json *result, const char *fi
            fail(why, FAILED_INPUT, "%s: damaged: %s; restore it or tune again", file, why->text);
 }
 
+/* Samples are for people to review. Nothing here reads them, and they take most of the memory. */
+static void drop_samples(const json *result) {
+    const json *problem, *candidate;
+    for (int i = 0; (problem = json_at(json_get(result, "problems"), i)); i++)
+        for (int j = 0; (candidate = json_at(json_get(problem, "candidates"), j)); j++) {
+            const json *timings = json_get(candidate, "timings");
+            for (int k = 0; k < json_length(timings); k++)
+                if (json_has(json_at(timings, k), "samples"))
+                    json_set(json_at(timings, k), "samples", NULL);
+        }
+}
+
 static void label_setup(setup *on) {
     const json *host = on->host;
     const char *name = json_get(host, "microarchitecture") ? "microarchitecture"
@@ -153,20 +167,64 @@ static char *file_at(const char *path) {
     return text_format("%s%s" RESULT_FILE, path, path[strlen(path) - 1] == '/' ? "" : "/");
 }
 
+typedef struct {
+    char *file;
+    json *result; /* NULL if it was refused */
+    failure why;
+} reading;
+
+typedef struct {
+    const schema *rules;
+    reading *each;
+    int count;
+    atomic_int next;
+} reading_list;
+
+static void *read_from_list(void *context) {
+    reading_list *list = context;
+    for (int i; (i = list->next++) < list->count;) {
+        reading *one = &list->each[i];
+        json *result = json_load(one->file, MAX_RESULT_BYTES, &one->why);
+        if (result && check_result(list->rules, result, one->file, &one->why))
+            drop_samples(one->result = result);
+        else
+            json_free(result);
+    }
+    return NULL;
+}
+
+/* Parsing is most of what a comparison costs, so several threads share it. */
+static void read_all(reading_list *list) {
+    pthread_t helpers[MAX_READERS];
+    int started = 0;
+    while (started < rope_min(MAX_READERS, list->count) - 1 &&
+           pthread_create(&helpers[started], NULL, read_from_list, list) == 0)
+        started++;
+    read_from_list(list);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}
+
 bool results_read(result_set *set, const char *const *paths, int count, failure *why) {
     *set = (result_set){.results = json_new_list(), .files = json_new_list()};
     json *document = json_parse(schema_text, sizeof schema_text, "the schema", why);
+    if (!document)
+        return false;
     schema *rules = schema_compile(document);
-    bool going = rules != NULL;
-    for (int i = 0; going && i < count; i++) {
-        char *file = file_at(paths[i]);
-        json *result = json_append(set->results, json_load(file, MAX_RESULT_BYTES, why));
-        going = result && check_result(rules, result, file, why);
-        text_flatten(file);
-        if (going)
-            add_setups(set, result, json_text(json_append(set->files, json_new_text(file))));
-        free(file);
+    reading_list list = {rules, memory_zeroed(count, sizeof(reading)), count, 0};
+    for (int i = 0; i < count; i++)
+        list.each[i].file = file_at(paths[i]);
+    read_all(&list);
+    bool going = true;
+    for (reading *one = list.each; one < list.each + count; one++) {
+        if (going && !one->result)
+            *why = one->why, going = false;
+        text_flatten(one->file);
+        json_append(set->results, one->result);
+        add_setups(set, one->result, json_text(json_append(set->files, json_new_text(one->file))));
+        free(one->file);
     }
+    free(list.each);
     schema_free(rules);
     json_free(document);
     return going;

@@ -153,15 +153,16 @@ function ranking(candidates, winner) {
 }
 
 // `valueOf` gives a candidate's figure.
-function counter(title, candidates, valueOf, winner) {
+function counter(title, all, valueOf, winner) {
+  const candidates = all.filter((one) => one.ratio <= FAR).reverse(); // the best are drawn on top
   return [[{
     mode: "markers", x: candidates.map((one) => one.ratio), y: candidates.map(valueOf),
     text: candidates.map((one) => plain(one.name)), hoverinfo: "text+y",
     marker: { size: 6, color: candidates.map((one) => (one.name === winner ? ORANGE : BLUE)) },
   }], {
-    height: 200, title: { text: plain(title), font: { size: 12 } }, margin: { t: 28, r: 8, b: 8, l: 8 },
+    height: 215, title: { text: plain(title), font: { size: 12 } }, margin: { t: 44, r: 8, b: 8, l: 8 },
     xaxis: ratioAxis("time over the winner's", candidates.map((one) => one.ratio)),
-    yaxis: axis("", { rangemode: "tozero" }),
+    yaxis: axis("", { rangemode: "tozero", exponentformat: "none" }),
   }];
 }
 

@@ -108,7 +108,7 @@ async function show(machine, lineup) {
     `at this size and ${entry.rejected.length} were rejected.`;
   byId("counters-note").textContent = counters.reason
     ? `Not counted: ${counters.reason}. To count them, ${counters.advice}.`
-    : "Each dot is a candidate; the winner is orange.";
+    : "Each dot is a candidate within 2× of the winner; the winner is orange.";
   if (machines.length > 1) showLosses(lineup);
   await Promise.all([
     machines.length > 1 && draw(byId("side-by-side"), sideBySide(lineup.entries, machines, entry)),
