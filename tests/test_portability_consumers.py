@@ -10,7 +10,7 @@ GCC = Compiler("gcc", flags="-std=c99 -O0")
 
 
 def output_of(builder, compiler, *texts):
-    objects = [builder.compile(compiler, builder.file(text, ".c")) for text in texts]
+    objects = [builder.compile(compiler, builder.file(f"{text}\n", ".c")) for text in texts]
     return HOST.run(builder.link(compiler, *objects)).stdout
 
 
