@@ -60,6 +60,9 @@ def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):
     candidates = [candidate(one) for each in targets for one in field(each, dtype, layout)]
     timed = [each for each in candidates if each.get("timings", [None])[0]]
     winner = min(timed, key=lambda each: each["timings"][0]["floor_ratio"])
+    best = winner["timings"][0]["floor_ratio"]
+    for timing in (timing for each in timed for timing in each["timings"]):
+        timing["over_winner"] = [timing["floor_ratio"] / best * each for each in ESTIMATE]
     contests = [
         {
             "tokens": count,

@@ -46,7 +46,7 @@ def test_each_machine_loses_what_the_others_winner_costs_it(tmp_path):
 def test_a_loss_is_taken_from_paired_ratios_and_not_from_drifting_times(tmp_path):
     drifted = result(HASWELL, {A: 1, B: 1.25})
     other = next(each for each in drifted["problems"][0]["candidates"] if each["name"] == B)
-    other["timings"][0]["ns"] = [500, 500, 500]
+    other["timings"][0] |= {"ns": [500, 500, 500], "floor_ratio": 0.9}
     assert rows(compare(tmp_path, drifted, result(ROME, {B: 2})))[0][-1] == "+25%"
 
 

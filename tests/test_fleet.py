@@ -19,7 +19,7 @@ NEON_A, NEON_COMMON, NEON_TABLED = pick("neon", 0), pick("neon", 1), pick("neon"
 def machines():
     haswell = result(HASWELL, {A: 1, COMMON: 1.1, FLAWED: 1.01, NARROW: 2})
     # Its own best can no longer be generated.
-    rome = result(ROME, {GONE: 0.9, TABLED: 1, COMMON: 1.1, FLAWED: 1.01})
+    rome = result(ROME, {GONE: 0.95, TABLED: 1, COMMON: 1.1, FLAWED: 1.01})
     gone = next(each for each in rome["problems"][0]["candidates"] if each["name"] == GONE)
     gone["name"], gone["axes"]["form"] = "rope_retired", "retired"
     for contest in rome["problems"][0]["contests"]:
@@ -31,9 +31,14 @@ def machines():
     clang = result(HASWELL, {B: 1}, family="clang")
     clang["problems"][0]["contests"][0]["cache_tokens"] = 2
     clang["problems"][0]["contests"][1]["winner"] = CAPPED
+    # The same, and nothing else came near.
+    n1 = result(N1, {NEON_A: 1, NEON_COMMON: 1.15})
+    next(each for each in n1["problems"][0]["candidates"] if each["name"] == NEON_A)["axes"][
+        "block"
+    ] += 1
     return [
         *(capped, haswell, rome, icelake, clang),
-        result(N1, {NEON_A: 1, NEON_COMMON: 1.1}),
+        n1,
         result(A72, {NEON_TABLED: 1, NEON_COMMON: 1.1}),
     ]
 
@@ -115,18 +120,19 @@ def test_results_of_different_models_are_refused(tuned, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "kept"),
+    ("change", "exact"),
     [
         ({"dropped_axis": 3}, True),
         ({"prefetch": None}, True),  # an axis that came later
-        ({"unroll": 77}, False),
+        ({"block": 1}, False),
         ({"form": "../x"}, False),
-        ({"target": "mmx"}, False),
+        ({"target": "mmx"}, None),
     ],
 )
-def test_a_stored_candidate_is_found_in_todays_space_by_its_axes(change, kept):
+def test_a_stored_candidate_is_found_in_todays_space_by_its_axes(change, exact):
     posed = result(HASWELL)["problems"][0]
     axes = next(each["axes"] for each in posed["candidates"] if each["name"] == A)
     then = {axis: value for axis, value in (axes | change).items() if value is not None}
     request = {"compilers": [], "candidates": {"old_name": posed | {"axes": then}}}
-    assert available(request) == {"old_name": axes if kept else None}
+    expected = None if exact is None else {"axes": axes, "exact": exact}
+    assert available(request) == {"old_name": expected}

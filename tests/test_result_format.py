@@ -6,6 +6,7 @@ import json
 import random
 import re
 import socket
+import statistics
 import subprocess
 
 import jsonschema
@@ -78,6 +79,18 @@ def test_a_fresh_result_is_valid_and_names_nobody(tuned):
         load_result(tuned)["problems"][0]["contests"][0]["winner"]
         in ropetune("compare", tuned).stdout
     )
+
+
+def test_each_timing_is_paired_with_the_winners_samples(tuned):
+    posed = load_result(tuned)["problems"][0]
+    timings = {each["name"]: each["timings"][1] for each in posed["candidates"]}
+    best = timings[posed["contests"][1]["winner"]]
+    assert best["over_winner"] == [1, 1, 1]
+    finalists = [each for each in timings.values() if each and each["stage"] == "final"]
+    assert len(finalists) > 1
+    for each in finalists:
+        ratios = [a / b for a, b in zip(each["samples"], best["samples"], strict=True)]
+        assert each["over_winner"][0] == pytest.approx(statistics.median(ratios), rel=0.01)
 
 
 def test_a_contest_counts_its_elements_and_bytes(tuned):

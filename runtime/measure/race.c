@@ -17,6 +17,7 @@ typedef struct {
     entrant floor;
     entrant *entrants; /* by runner */
     rope_plan *plans;
+    samples (*history)[STAGE_FINAL + 1]; /* by runner and stage */
     entrant **field; /* those still in, the best first; with room for the floor and a twin */
     int count;
 } heat;
@@ -70,7 +71,7 @@ static void run_stage(heat *h, race_stage stage, int rounds, double share, entra
     for (int i = 0; i < h->count; i++) {
         runner *one = &contest->runners[h->field[i]->id];
         one->stage = stage;
-        one->timed = h->field[i]->timed;
+        one->timed = h->history[h->field[i]->id][stage] = h->field[i]->timed;
         one->floor_ratio = stats_ratio(&one->timed, &h->floor.timed).median;
         one->impossible = stats_median(&one->timed).median < least;
         if (!one->impossible)
@@ -111,6 +112,10 @@ static void run_final(heat *h) {
     contest->winner = h->field[stats_pick(finalists, h->count, contest->noise)]->id;
     for (int i = 0; i < h->count; i++)
         contest->runners[h->field[i]->id].tied = finalists[i].tied;
+    /* The winner ran in every stage, so each runner has rounds in common with it. */
+    for (runner *one = contest->runners; one < contest->runners + contest->count; one++)
+        if (one->stage != STAGE_NONE)
+            one->over_winner = stats_ratio(&one->timed, &h->history[contest->winner][one->stage]);
 }
 
 static const rope_kernel *first_kernel(const race *contest) {
@@ -130,6 +135,7 @@ void race_run(void *context) {
                      .random = contest->seed},
               .entrants = memory_zeroed(contest->count, sizeof(entrant)),
               .plans = memory_zeroed(contest->count, sizeof(rope_plan)),
+              .history = memory_zeroed(contest->count, sizeof *h.history),
               .field = memory_zeroed(contest->count, sizeof(entrant *))};
     contest->seen.pinned = crew_is_pinned(h.on.team);
     workload_open(&h.on.load, &contest->what, contest->tokens, first_kernel(contest));
@@ -149,5 +155,5 @@ void race_run(void *context) {
     contest->sound = workload_is_sound(&h.on.load);
     crew_close(h.on.team);
     workload_close(&h.on.load);
-    free(h.entrants), free(h.plans), free(h.field);
+    free(h.entrants), free(h.plans), free(h.history), free(h.field);
 }

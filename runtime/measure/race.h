@@ -14,6 +14,7 @@ typedef struct {
     race_stage stage; /* the last that it reached, which the figures are from */
     samples timed;
     double floor_ratio;
+    estimate over_winner;         /* paired in that stage */
     double counts[COUNTER_COUNT]; /* a call; NAN where missing */
     bool tied, impossible;
 } runner;

@@ -3,19 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_available(const json *available, const json *candidate) {
-    return json_get(available, json_text_at(candidate, "name")) != NULL;
+#define LITTLE_LOSS 1.1
+
+bool choice_exists(const json *available, const char *name) {
+    return json_true(json_get(json_get(available, name), "exact"));
 }
 
 const char *choice_own(const entry *one, const json *available) {
-    if (is_available(available, one->winner))
-        return json_text_at(one->winner, "name");
-    const char *best = NULL;
-    double least = INFINITY;
+    const char *winner = json_text_at(one->winner, "name");
+    if (choice_exists(available, winner))
+        return winner;
+    const char *best = json_get(available, winner) ? winner : NULL;
+    double least = best ? LITTLE_LOSS : INFINITY;
     const json *candidate;
     for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
         const double ratio = entry_loss(one, candidate).ratio;
-        if (ratio < least && is_available(available, candidate))
+        if (ratio < least && choice_exists(available, json_text_at(candidate, "name")))
             best = json_text_at(candidate, "name"), least = ratio;
     }
     return best;
@@ -54,7 +57,7 @@ const char *choice_common(const lineup *line, const setup *like, const char *tar
             continue;
         for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
             const char *name = json_text_at(candidate, "name");
-            if (json_has(tried, name) || !is_available(available, candidate) ||
+            if (json_has(tried, name) || !choice_exists(available, name) ||
                 setup_target_rank(one->on, candidate_target(candidate)) >
                     setup_target_rank(one->on, target))
                 continue;

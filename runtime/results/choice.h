@@ -3,10 +3,13 @@
 
 #include "results/lineup.h"
 
-/* `available` maps the name of each candidate that can be built today to its axes. These return a
- * name, or NULL if nothing that was timed is available. */
+/* `available` is the answer of gen/available.py. The choices are names in it, or NULL for none. */
 
-/* The entry's winner, or else its fastest available candidate. */
+/* Whether the candidate of that name is still in the search space. */
+bool choice_exists(const json *available, const char *name);
+
+/* The entry's winner. If that is gone: the fastest that exists, if it lost little; or else the
+ * winner's name all the same, which then stands for its nearest relative. */
 const char *choice_own(const entry *one, const json *available);
 
 /* The candidate that loses least, as a geometric mean, on the lineup's setups that have the same

@@ -5,7 +5,6 @@
 #include "results/choice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* What makes a problem one row of the header. */
 static const char *const problem_keys[] = {"op", "dtype", "layout", "pairs", "distance"};
@@ -122,7 +121,7 @@ static json *add_contest(const merger *m, json *record, const json *timed, const
         return contest;
     json *candidate = json_append(json_get(record, "candidates"), json_new_map());
     json_set(candidate, "name", json_new_text(winner));
-    json_set(candidate, "axes", json_share(json_get(m->available, winner)));
+    json_set(candidate, "axes", json_share(json_get(json_get(m->available, winner), "axes")));
     return contest;
 }
 
@@ -145,7 +144,7 @@ static void add_own_winners(const merger *m, const setup *on) {
             const char *winner = json_text_at(contest, "winner");
             const entry one = {on, problem, contest, candidate_named(problem, winner), i, 0};
             const char *chosen = choice_own(&one, m->available);
-            replaced += !chosen || strcmp(chosen, winner) != 0;
+            replaced += !choice_exists(m->available, winner);
             json_set(add_contest(m, record, contest, chosen), "cache_tokens",
                      json_share(json_get(contest, "cache_tokens")));
         }
@@ -157,8 +156,8 @@ static void add_own_winners(const merger *m, const setup *on) {
                            on->label, passed_over);
     if (replaced)
         json_append_format(m->notes,
-                           "%s: %d of its winners cannot be built any more, so the next "
-                           "best stand in; tune it again",
+                           "%s: %d of its winners cannot be built any more, so the "
+                           "closest that can stand in; tune it again",
                            on->label, replaced);
 }
 

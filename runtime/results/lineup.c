@@ -171,20 +171,12 @@ double comparison_overall(const comparison *among, const setup *on) {
     return count ? exp(sum / count) : NAN;
 }
 
-/* Whether two timings' intervals meet at this ratio of their medians, given the noise. */
-static bool overlap(double ratio, const json *slow, const json *fast, const char *key,
-                    double noise) {
-    return ratio * estimate_at(slow, key, LOW) / estimate_at(slow, key, MEDIAN) <=
-           (1 + noise) * estimate_at(fast, key, HIGH) / estimate_at(fast, key, MEDIAN);
-}
-
 difference entry_against_fastest(const lineup *line, const entry *one) {
     const entry *best = &line->entries[line->fastest];
     difference found = {.ratio = time_of(one, MEDIAN) / time_of(best, MEDIAN)};
     const double noise =
         json_number_at(one->contest, "noise") + json_number_at(best->contest, "noise");
-    found.within_noise =
-        one != best && overlap(found.ratio, one->contest, best->contest, "header_ns", noise);
+    found.within_noise = one != best && time_of(one, LOW) <= (1 + noise) * time_of(best, HIGH);
     snprintf(found.text, sizeof found.text, "%s%.2f", found.within_noise ? "~" : "", found.ratio);
     return found;
 }
@@ -195,7 +187,6 @@ static difference no_figure(const char *reason) {
     return found;
 }
 
-/* Each time is paired with the floor in its own rounds, so they compare across stages. */
 difference entry_loss(const entry *one, const json *candidate) {
     const char *name = json_text_at(candidate, "name");
     if (json_text_is(one->winner, "name", name))
@@ -206,12 +197,10 @@ difference entry_loss(const entry *one, const json *candidate) {
     const json *timing = candidate_timing(here, one->contest_index);
     if (!timing)
         return no_figure(candidate_rejected(here) ? "rejected" : "untimed");
-    const json *best = candidate_timing(one->winner, one->contest_index);
-    difference found = {.ratio = json_number_at(timing, "floor_ratio") /
-                                 json_number_at(best, "floor_ratio")};
+    difference found = {.ratio = estimate_at(timing, "over_winner", MEDIAN)};
     found.within_noise =
         json_index(json_get(one->contest, "ties"), name) >= 0 ||
-        overlap(found.ratio, timing, best, "ns", json_number_at(one->contest, "noise"));
+        estimate_at(timing, "over_winner", LOW) <= 1 + json_number_at(one->contest, "noise");
     const double percent = 100 * (found.ratio - 1);
     snprintf(found.text, sizeof found.text, "%s%+.*f%%", found.within_noise ? "~" : "",
              fabs(percent) < 9.95, percent);

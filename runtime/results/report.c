@@ -36,11 +36,10 @@ static json *new_candidate(const entry *one, const json *candidate) {
         json_append(row, json_share(json_get(candidate, "detail")));
         return row;
     }
-    const difference loss = entry_loss(one, candidate);
     json_append(row, json_share(json_get(timing, "stage")));
     json_append(row, json_share(json_get(timing, "ns")));
-    json_append(row, json_new_rounded(loss.ratio, DIGITS));
-    json_append(row, json_new_int(loss.within_noise));
+    json_append(row, json_share(json_get(timing, "over_winner")));
+    json_append(row, json_new_int(entry_loss(one, candidate).within_noise));
     json_append(row, json_share(json_get(timing, "counters")));
     return row;
 }

@@ -91,6 +91,7 @@ static json *new_timing(const runner *one) {
     json *record = json_new_map();
     json_set(record, "stage", json_new_text(stages[one->stage]));
     json_set(record, "ns", new_estimate(stats_median(&one->timed)));
+    json_set(record, "over_winner", new_estimate(one->over_winner));
     json_set(record, "floor_ratio", new_figure(one->floor_ratio));
     json_set(record, "samples", new_samples(&one->timed));
     json *counts = json_set(record, "counters", json_new_list());

@@ -140,7 +140,7 @@ function ranking(candidates, winner) {
     return {
       name, mode: "markers", marker: { color, size: 7 }, hoverinfo: "text",
       x: shown.map((one) => one.ratio), y: shown.map((one) => candidates.indexOf(one)),
-      error_x: intervals(shown.map((one) => one.ns.map((ns) => ns / one.ns[0] * one.ratio)), color),
+      error_x: intervals(shown.map((one) => one.over), color),
       text: shown.map((one) => `${one.ratio.toFixed(3)}×, ${timeText(one.ns[0])}, stage: ${plain(one.stage)}`),
     };
   });

@@ -97,8 +97,8 @@ function counterCharts({ names }, candidates, { elements, winner }) {
 async function show(machine, lineup) {
   const entry = entryOf(lineup, machine), { counters } = machines[machine];
   const candidates = entry.timed
-    .map(([name, stage, ns, ratio, tie, counts]) => ({ name, stage, ns, ratio, tie, counts }))
-    .filter((one) => one.ratio).sort((a, b) => a.ratio - b.ratio);
+    .map(([name, stage, ns, over, tie, counts]) => ({ name, stage, ns, over, ratio: over[0], tie, counts }))
+    .sort((a, b) => a.ratio - b.ratio);
   const sizes = lineups.filter((each) => each.problem === lineup.problem);
   const series = machines.map((_, i) => sizes.flatMap((each) => entryOf(each, i)?.contest ?? []));
 
