@@ -33,7 +33,7 @@ def test_each_kind_of_fault_is_named(tuned, tmp_path):
         ("wrong", "return;", "element"),
         ("wrong", ["", f"if (job->heads == 2) {LAST}[63] *= 1.001F;"], "element 63"),
         ("crash", f"{COUNT} if ({TIMED}) __builtin_trap();", ""),
-        ("timeout", f"{COUNT} while ({TIMED}) *calls = 999;", "no answer"),
+        ("timeout", f"{COUNT} while ({TIMED}) *calls = 9999;", "no answer"),
     ]
     assert len(kernels) >= len(faults)
     planted = dict(zip(kernels, faults, strict=False))

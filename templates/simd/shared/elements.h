@@ -41,7 +41,7 @@ SIMD_FN simd_f32 simd_load_bf16(const void *row, ptrdiff_t i, int n) {
 }
 SIMD_FN void simd_load_words(
     const void *row, ptrdiff_t i, simd_f32 *even, simd_f32 *odd, int words) {
-    const simd_u32 both = simd_bits(simd_load32((const char *)row + 2 * i, words));
+    const simd_u32 both = simd_bits(simd_kept(simd_load32((const char *)row + 2 * i, words)));
     *even = simd_floats(simd_left(both, 16));
     *odd = simd_floats(simd_and(both, simd_isplat(0xffff0000)));
 }
