@@ -157,7 +157,7 @@ static void add_own_winners(const merger *m, const setup *on) {
     if (replaced)
         json_append_format(m->notes,
                            "%s: %d of its winners cannot be built any more, so the "
-                           "closest that can stand in; tune it again",
+                           "closest ones stand in; tune it again",
                            on->label, replaced);
 }
 
