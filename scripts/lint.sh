@@ -33,6 +33,6 @@ fi
 run "clang-format --dry-run --Werror" "${c_files[@]}"
 run "ruff format --quiet --diff" "${python_files[@]}"
 run "ruff check --quiet" "${python_files[@]}"
-run "python -m mypy" $(printf '%s\n' "${python_files[@]}" | grep -E '^(bench|gen|scripts)/')
+run "python -m mypy" $(printf '%s\n' "${python_files[@]}" | grep -E '^(bench|gen|integrations|scripts)/')
 run "python scripts/tidy.py $build" "${c_files[@]}"
 exit $status

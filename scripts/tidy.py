@@ -20,6 +20,12 @@ INSTRUCTION_SETS = {
     "sve": ("aarch64", ["-march=armv8-a+sve"]),
     "rvv": ("riscv64", ["-march=rv64gcv"]),
 }
+# By an #include: the header's folder among the peers, which `make test-engines` installs.
+ENGINE_HEADERS = {
+    '#include "ggml.h"': "engines/include",
+    '#include "onnxruntime_c_api.h"': "onnxruntime/include/onnxruntime/core/session",
+    "#include <torch/": "engines/include",
+}
 CHECKED_WITH_THEIR_SOURCES = ("bench", "runtime", "tests/unit")
 
 
@@ -41,6 +47,11 @@ def flags_for(path: Path) -> list[str] | None:
     return flags
 
 
+def engine_folders(path: Path) -> list[Path]:
+    text, peers = path.read_text("utf-8"), Path(os.environ["ROPETUNE_PEERS"])
+    return [peers / folder for line, folder in ENGINE_HEADERS.items() if line in text]
+
+
 def check(path: Path, build: Path, compiled: set[Path]) -> bool:
     if path.resolve() in compiled:
         how = [f"-p={build}"]
@@ -49,8 +60,11 @@ def check(path: Path, build: Path, compiled: set[Path]) -> bool:
     elif (flags := flags_for(path)) is None:
         print(f"{path}: not checked, for want of a cross compiler's headers")
         return os.environ.get("CI") != "true"
+    elif not all(map(Path.is_dir, folders := engine_folders(path))):
+        print(f"{path}: not checked until `make test-engines` has installed its engine")
+        return os.environ.get("CI") != "true"
     else:
-        how = ["--", *flags]
+        how = ["--", *flags, *(f"-isystem{folder}" for folder in folders)]
     command = ["clang-tidy", "--quiet", str(path), *how]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
