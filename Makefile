@@ -21,7 +21,7 @@ configure = found=$$(scripts/setup.sh build $1) && eval "$$found" && \
 	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" >&2
 
-.PHONY: all tune bench test lint format install package clean
+.PHONY: all tune bench test test-engines bench-engines lint format install package clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +40,10 @@ bench:
 test:
 	@$(call configure,test,ON) && $(compile) && \
 	cd $(BUILD) && ctest --verbose --no-tests=error $(value ARGS)
+
+test-engines bench-engines:
+	@$(call configure,,OFF) && $(compile) && \
+	exec scripts/engines.sh $(@:-engines=) $(BUILD) $(value ARGS)
 
 lint:
 	@$(call configure,lint,ON) && scripts/lint.sh check $(BUILD) $(value ARGS)
