@@ -85,7 +85,7 @@ def test_two_threads_and_headers_side_by_side():
 def tuning_result():
     times = {"a": [1, 2], "b": [4, 1], "c": [3, 3], "d": [1.5, None]}
     candidates = [
-        {"name": name, "outcome": "passed", "timings": [it and {"floor_ratio": it} for it in row]}
+        {"name": name, "outcome": "passed", "timings": [it and {"over_winner": [it]} for it in row]}
         for name, row in times.items()
     ]
     problem = {"op": "rotate", "dtype": "f32", "layout": "half", "q_heads": 32, "kv_heads": 8}

@@ -42,7 +42,7 @@ def run(*command, cwd=None, **more):
 
 def copy_checkout(to):
     to.mkdir()
-    run("cp", "-r", *SHIPPED.split(), to, cwd=ROOT)
+    run("cp", "-r", "--parents", *SHIPPED.split(), "results/result.schema.json", to, cwd=ROOT)
     return to
 
 

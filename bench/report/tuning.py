@@ -40,19 +40,11 @@ def disagreements(cells: list[Cell], results: Record) -> dict[str, float]:
 
 
 def _slowdowns(problem: Record) -> dict[str, list[float | None]]:
-    """Each candidate's time over the winner's, in each contest; None where it was not timed.
-
-    Times from different stages of a contest are compared through the floor beside each.
-    """
-    times = {
-        each["name"]: [timing and timing["floor_ratio"] for timing in each["timings"]]
+    """Each candidate's time over the winner's, in each contest; None where it was not timed."""
+    return {
+        each["name"]: [timing and timing["over_winner"][0] for timing in each["timings"]]
         for each in problem["candidates"]
         if each["outcome"] == "passed"
-    }
-    best = [times[contest["winner"]][i] for i, contest in enumerate(problem["contests"])]
-    return {
-        name: [time / won if time and won else None for time, won in zip(row, best, strict=True)]
-        for name, row in times.items()
     }
 
 

@@ -17,7 +17,7 @@ static bool is_hopeless(const contests *held, int index, int entry) {
     const race *before = &held->races[index - 1];
     const runner *one = &before->runners[entry];
     return before->tokens > 1 && entry > 0 && /* the best target's general kernel always runs */
-           !(one->stage && one->floor_ratio <= 1.3 * before->runners[before->winner].floor_ratio);
+           !(one->stage && one->over_winner.median <= 1.3);
 }
 
 static void line_up(contests *held, int index, contest_rules rules) {
