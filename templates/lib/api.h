@@ -81,7 +81,8 @@ typedef struct rope_spec {
     int portable;             /* use only the portable C kernels */
 } rope_spec;
 
-/* Q or K: for each token, `heads` rows. Strides count elements; 0 is dense. */
+/* Q or K: for each token, `heads` rows. Strides count elements and may be negative; 0 is dense.
+ * With slots, dst is not src: by default it is one [slot, head, element] for the whole batch. */
 typedef struct rope_tensor {
     const void *src;
     void *dst; /* equals src, with the same strides and type, or is disjoint from it */
@@ -95,7 +96,7 @@ typedef struct rope_tensor {
     float scale;              /* multiplies the whole row; default 1 */
     rope_dtype dst_dtype;     /* default: the spec's */
     const int32_t *slots;     /* token t goes to token slots[t] of dst; negative: skipped */
-    const int64_t *slots64;   /* the same, from 64-bit integers */
+    const int64_t *slots64;   /* in place of slots */
 } rope_tensor;
 
 /* A caller's own cosines and sines: pair i of row r is at [r * row_stride + i * step]. */

@@ -100,8 +100,7 @@ static inline void rope_run_operand(const rope_call *call, rope_operand *operand
     job->positions = NULL; /* the job outlives them */
 }
 
-/* Runs heads `first` to `last` - 1, counted through Q and then K, of some of a sequence's tokens.
- */
+/* Runs heads `first` to `last` - 1, counted through Q and then K, of a run of tokens. */
 static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token, int64_t end,
                                    int64_t first, int64_t last) {
     float buffer[ROPE_ANGLE_FLOATS + ROPE_PAD];

@@ -77,7 +77,7 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     rope_operand *operand = &call->operands[call->count++];
     rope_job *job = &operand->job;
     const int slots = rope_has_slots(tensor), in_place = tensor->src == tensor->dst;
-    if (tensor->heads < 0 || !tensor->src || !tensor->dst ||
+    if (tensor->heads < 0 || !tensor->src || !tensor->dst || (tensor->slots && tensor->slots64) ||
         (unsigned)tensor->dst_dtype > ROPE_BF16)
         return ROPE_BAD_ARGS;
 
@@ -115,7 +115,8 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     /* Where each head's tokens lie together, many heads at once would fight for one cache set. */
     const int by_head = job->src_head > job->src_token || job->dst_head > job->dst_token;
     operand->group = by_head && args->tokens > 1 && !operand->fused ? 4 : tensor->heads;
-    operand->has_rest = operand->width > 2 * plan->pairs && (!in_place || operand->fused);
+    operand->has_rest =
+        !plan->alibi_heads && operand->width > 2 * plan->pairs && (!in_place || operand->fused);
     if (operand->fused && (args->shift || plan->alibi_heads || !(tensor->norm_eps >= 0)))
         return ROPE_BAD_ARGS;
     const rope_op op = plan->alibi_heads ? ROPE_OP_ALIBI

@@ -22,8 +22,8 @@ static inline size_t rope_table_bytes(const rope_spec *spec) {
     rope_plan plan;
     if (rope_init(&plan, spec, NULL) != ROPE_OK)
         return 0;
-#if defined(__aarch64__) /* where cores differ, rope_init may run on another kind than this call   \
-                          */
+#if defined(__aarch64__)
+    /* Where cores differ, rope_init may run on another kind than this call. */
     size_t count = 0;
     const rope_kernel *kernels = rope_kernel_list(&count);
     int cpus = 0;

@@ -78,10 +78,9 @@ struct rope_plan {
     rope_series series, unit_series; /* with the gain, and without */
     const float *table;              /* rows as rope_target.angles writes them, or NULL */
     int32_t table_rows;
-    const rope_kernel
-        *kernels[ROPE_OPS][ROPE_MAX_CHOICES]; /* best first; the last takes any call */
-    uint32_t whole[ROPE_MAX_PAIRS];           /* a pair's frequency, in 2^-32 turns a position */
-    float fraction[ROPE_MAX_PAIRS];           /* what `whole` leaves over; ALiBi: the slopes */
+    const rope_kernel *kernels[ROPE_OPS][ROPE_MAX_CHOICES]; /* best first; the last is general */
+    uint32_t whole[ROPE_MAX_PAIRS]; /* a pair's frequency, in 2^-32 turns a position */
+    float fraction[ROPE_MAX_PAIRS]; /* what `whole` leaves over; ALiBi: the slopes */
     uint32_t axis[ROPE_MAX_PAIRS];
 };
 

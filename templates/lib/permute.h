@@ -5,7 +5,7 @@
 
 static inline rope_status rope_convert_layout(const rope_spec *given, rope_layout to, void *dst,
                                               const void *src, int heads, size_t row_bytes) {
-    if (!given || rope_spec_fault(given) || rope_is_alibi(given))
+    if (rope_spec_fault(given) || rope_is_alibi(given))
         return ROPE_BAD_SPEC;
     if (!dst || !src || dst == src || heads < 0 || (unsigned)to > ROPE_INTERLEAVED)
         return ROPE_BAD_ARGS;

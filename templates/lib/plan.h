@@ -42,7 +42,7 @@ static inline void rope_prepare_rotation(rope_plan *plan, const rope_spec *spec,
 /* Fills in everything but the kernels and the table. rope_apply refuses a plan that failed here. */
 static inline rope_status rope_prepare(rope_plan *plan, const rope_spec *given) {
     memset(plan, 0, offsetof(rope_plan, whole));
-    if (!given || rope_spec_fault(given))
+    if (rope_spec_fault(given))
         return ROPE_BAD_SPEC;
     if (rope_needs_seq_len(given) && !given->seq_len)
         return ROPE_NEEDS_SEQ_LEN;

@@ -36,8 +36,7 @@ static inline void rope_hash_output(rope_spec spec, rope_op op, const rope_kerne
         *hash = rope_hash(*hash, data, (size_t)(bytes * tokens * heads * spec.head_dim));
 }
 
-/* The portable kernels' output under several schemes, which is the same on every little-endian CPU.
- */
+/* The portable kernels' output under several schemes: the same on every little-endian CPU. */
 static inline uint64_t rope_known_answer(void) {
     static const rope_scheme schemes[] = {ROPE_SCALING_DYNAMIC, ROPE_SCALING_YARN,
                                           ROPE_SCALING_LLAMA3};

@@ -103,6 +103,8 @@ static inline const char *rope_axes_fault(const rope_spec *spec) {
 
 /* What is wrong with a spec, in a sentence that names the field, or NULL if nothing is. */
 static inline const char *rope_spec_fault(const rope_spec *given) {
+    if (!given)
+        return "the spec is NULL";
     const rope_spec spec = rope_with_defaults(given);
     if ((unsigned)spec.dtype > ROPE_BF16 || (unsigned)spec.layout > ROPE_INTERLEAVED)
         return "dtype or layout is not one of the named values";

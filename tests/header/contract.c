@@ -26,6 +26,8 @@ static void bad_specs_are_refused(void) {
     refuses_spec((rope_spec){.head_dim = 64, .scaling = {.factor = -1}}, "factor");
     refuses_spec((rope_spec){.head_dim = 64, .mrope_section = {16, 8, 7}}, "mrope_section");
     planned((rope_spec){.head_dim = 65, .rotary_dim = 64});
+    rope_plan plan;
+    EXPECT(rope_init(&plan, NULL, NULL) == ROPE_BAD_SPEC && strstr(rope_spec_fault(NULL), "NULL"));
 }
 
 static void refuses_args(const rope_plan *plan, rope_args args, rope_status status) {
@@ -53,6 +55,8 @@ static void bad_calls_write_nothing(int tokens) {
     args = good, args.q.src = output, args.q.src_head_stride = WIDTH + 1;
     refuses_args(&plan, args, ROPE_BAD_ARGS);
     args = good, args.q.src = output, args.q.dst_dtype = ROPE_F16;
+    refuses_args(&plan, args, ROPE_BAD_ARGS);
+    args = good, args.q.slots = (const int32_t[TOKENS]){0}, args.q.slots64 = positions;
     refuses_args(&plan, args, ROPE_BAD_ARGS);
     args = good, args.q.heads = -1;
     refuses_args(&plan, args, ROPE_BAD_ARGS);
