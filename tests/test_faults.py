@@ -114,25 +114,39 @@ def test_a_compiler_that_is_missing_or_broken(script, words, out, tmp_path):
     assert_untouched(out, tmp_path / "cache")
 
 
-def test_a_compiler_that_hangs(out, tmp_path):
+def test_a_compiler_that_gives_its_version_and_then_hangs(out, tmp_path):
     cc = tmp_path / "cc"
-    cc.write_text("#!/bin/sh\nsleep 1000 &\nwait\n")
+    cc.write_text('#!/bin/sh\n[ "$1" = --version ] && exec cc "$@"\nsleep 1000 &\nwait\n')
     cc.chmod(0o755)
     with start("--cc", cc, "--out", out, "--cache", tmp_path / "cache") as running:
-        assert "no answer" in running.stderr.read() and running.wait() == 1
+        assert "does not work (no answer" in running.stderr.read() and running.wait() == 1
     assert_untouched(out, tmp_path / "cache")
     time.sleep(0.1)
     assert not survivors(running.pid)
 
 
-@pytest.mark.parametrize("limit", [30_000, 200_000])  # stops the batches; stops only the header
-def test_no_room_to_write(limit, out, cache):
+@pytest.mark.parametrize(("limit", "place"), [(30_000, "cache"), (200_000, "out")])
+def test_no_room_to_write(limit, place, out, cache):
     def restrict():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     done = ropetune("tune", *SMALL, "--out", out, "--cache", cache, status=1, preexec_fn=restrict)
-    assert "File too large" in done.stderr
+    assert "File too large" in done.stderr and f"{out.parent / place}/" in done.stderr
     assert_untouched(out, cache)
+
+
+def test_a_full_disk_is_no_fault_of_a_target_in_any_language(out, tmp_path):
+    cc = tmp_path / "cc"
+    cc.write_text(
+        '#!/bin/sh\ncase "$*" in *-DROPE_FIRST*) ;; *) exec cc "$@" ;; esac\n'
+        '[ "$LANGUAGE" = de ] && echo "Kein Speicherplatz" || echo "No space left on device"\n'
+        "exit 1\n"
+    )
+    cc.chmod(0o755)
+    flags = ["--cc", cc, "--out", out, "--cache", tmp_path / "cache"]
+    done = ropetune("tune", *flags, status=1, env={**os.environ, "LANGUAGE": "de"})
+    assert "no room for compiled kernels (No space left on device)" in done.stderr
+    assert_untouched(out, tmp_path / "cache")
 
 
 def test_an_output_folder_that_cannot_be_written(tmp_path):

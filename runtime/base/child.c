@@ -70,6 +70,7 @@ _Noreturn static void become(const child *task, int output) {
         task->function(task->context);
         _exit(0);
     }
+    setenv("LANGUAGE", "C", 1); /* its messages are searched, so they must not be translated */
     execvp(task->argv[0], (char *const *)task->argv);
     dprintf(STDERR_FILENO, "error: cannot run %s: %s\n", task->argv[0], strerror(errno));
     _exit(127);

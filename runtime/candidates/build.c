@@ -85,11 +85,12 @@ static bool collect(const unit *part, const child *task, bool isolate, queue *ag
             take_exports(part, module);
         return module != NULL;
     }
-    if (strstr(task->output, strerror(ENOSPC)) || strstr(task->output, strerror(EDQUOT)) ||
-        strstr(task->output, strerror(EFBIG)))
-        return fail(why, FAILED_RUN,
-                    "%s: no room for compiled kernels (%s); free some, or use --cache",
-                    again->shop->cache, task->cause);
+    static const int shortages[] = {ENOSPC, EDQUOT, EFBIG};
+    for (int i = 0; i < COUNT_OF(shortages); i++)
+        if (strstr(task->output, strerror(shortages[i])))
+            return fail(why, FAILED_RUN,
+                        "%s: no room for compiled kernels (%s); free some, or use --cache",
+                        again->shop->cache, strerror(shortages[i]));
     if (task->end == CHILD_NOT_STARTED)
         return true;
     if (isolate && part->first < part->last && task->end != CHILD_TIMED_OUT) {

@@ -6,17 +6,22 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { VERSION_SECONDS = 10, COMPILE_SECONDS = 60 };
+enum { ANSWER_SECONDS = 10, COMPILE_SECONDS = 60 };
+
+static bool answers(child *asked, failure *why) {
+    asked->seconds = ANSWER_SECONDS;
+    return children_run(asked, 1, (child_limits){0}, why) &&
+           (asked->end == CHILD_SUCCEEDED ||
+            fail(why, FAILED_RUN,
+                 "the compiler %s does not work (%s); install GCC or Clang, or name one with --cc",
+                 asked->argv[0], asked->cause));
+}
 
 bool compiler_identify(compiler *found, const char *command, failure *why) {
-    child asked = {.argv = {command, "--version"}, .seconds = VERSION_SECONDS};
-    if (!children_run(&asked, 1, (child_limits){0}, why))
+    child asked = {.argv = {command, "--version"}};
+    child tried = {.argv = {command, "-fsyntax-only", "-xc", "/dev/null"}};
+    if (!answers(&asked, why) || !answers(&tried, why))
         return false;
-    if (asked.end != CHILD_SUCCEEDED)
-        return fail(why, FAILED_RUN,
-                    "the compiler %s does not work (%s); install GCC or Clang, or "
-                    "name one with --cc",
-                    command, asked.cause);
     asked.output[strcspn(asked.output, "\r")] = '\0';
     snprintf(found->command, sizeof found->command, "%s", command);
     snprintf(found->identity, sizeof found->identity, "%s", asked.output);

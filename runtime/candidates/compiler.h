@@ -12,7 +12,7 @@ typedef struct {
     char identity[4096]; /* all of --version, for the cache's key */
 } compiler;
 
-/* Asks `command` for its version. */
+/* Asks `command` for its version, and tries it on an empty file, so that a hang shows early. */
 bool compiler_identify(compiler *found, const char *command, failure *why);
 
 /* A child that compiles one file, with a NULL-terminated list of flags beyond COMPILER_FLAGS. */

@@ -19,9 +19,9 @@ bool generator_write(const workshop *shop, const char *command, json *request, c
     child python = {.argv = {installation_python(), "-E", "-c", launcher, installation_data(),
                              command, path, output},
                     .seconds = GENERATOR_SECONDS};
-    const bool done = file_write(path, json_compact(request), why) &&
-                      child_run(&python, "the generator failed", why);
-    free(path);
+    char *what = text_format("%s: cannot generate it", output);
+    const bool done = file_write(path, json_compact(request), why) && child_run(&python, what, why);
+    free(path), free(what);
     json_free(request);
     return done;
 }
