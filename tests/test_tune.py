@@ -40,6 +40,18 @@ def test_the_table_goes_to_standard_output_and_notes_to_standard_error(tuned):
     assert sorted(os.listdir(tuned)) == ["result.json", "rope_tuned.h"]
 
 
+def test_a_run_says_what_an_unusual_model_needs(tuned, tmp_path):
+    odd = ["--head-dim", 96, "--rotary-dim", 64, "--rotary-offset", 32, "--shared-key"]
+    odd += ["--scaling", "dynamic", "--factor", 2, "--max-position", 4096]
+    odd += ["--mrope-section", "16,8,8"]
+    done = ropetune("tune", *SMALL, *odd, "--budget", 0.1, "--out", "-odd", cwd=tmp_path)
+    usual = (tuned.parent / "tuned.stdout").read_text()
+    for words in ("(64 turn)", "seq_len", "slice_only", "axis_stride"):
+        assert words in done.stdout and words not in usual
+    assert "the half layout" in usual and "most candidates were not tried" in done.stderr
+    assert done.stdout.endswith(" compare ./-odd --html ./-odd/report.html\n")
+
+
 def test_a_repeat_on_one_core_and_a_terminal_compiles_nothing(tuned, tmp_path):
     ours, theirs = pty.openpty()
     running = subprocess.Popen(

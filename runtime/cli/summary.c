@@ -58,9 +58,18 @@ static void print_heading(const json *result, const json *posed) {
     const json *cores =
         kind ? json_at(json_get(result, "other_core_kinds"), kind - 1) : json_get(result, "host");
     const json *cc = json_at(json_get(result, "compilers"), (int)json_number_at(posed, "compiler"));
-    printf("\n%s, %.0f+%.0f heads of %.0f, %s", json_text_at(posed, "op"),
-           json_number_at(posed, "q_heads"), json_number_at(posed, "kv_heads"),
-           json_number_at(posed, "head_dim"), json_text_at(cc, "family"));
+    const int width = json_int_at(posed, "head_dim"), turning = 2 * json_int_at(posed, "pairs");
+    printf("\n%s, ", json_text_at(posed, "op"));
+    if (json_length(json_get(json_get(result, "model"), "specs")) > 1)
+        printf("spec %d, ", json_int_at(posed, "spec"));
+    if (turning)
+        printf("%d+%d heads of %d", json_int_at(posed, "q_heads"), json_int_at(posed, "kv_heads"),
+               width);
+    else
+        printf("%d heads with %d keys", json_int_at(posed, "q_heads"), width);
+    if (turning && turning < width)
+        printf(" (%d turn)", turning);
+    printf(", %s", json_text_at(cc, "family"));
     if (json_length(json_get(result, "other_core_kinds")))
         printf(", %s cores", json_text_at(cores, "core_kind"));
     printf("\n%-16s %6s %8s %5s %6s %6s %7s  %s\n", "", "tokens", "time", "GB/s", "/floor",
@@ -111,18 +120,25 @@ void summary_print(const json *result) {
 }
 
 static void warn_of_candidates(const json *problems) {
-    int counts[COUNT_OF(outcome_names)] = {0}, total = 0;
+    int counts[COUNT_OF(outcome_names)] = {0}, total = 0, out_of_time = 0;
     for (int i = 0; i < json_length(problems); i++) {
         const json *list = json_get(json_at(problems, i), "candidates");
-        for (int j = 0; j < json_length(list); j++, total++)
-            counts[text_index(json_text_at(json_at(list, j), "outcome"), outcome_names,
-                              COUNT_OF(outcome_names))]++;
+        for (int j = 0; j < json_length(list); j++, total++) {
+            const json *one = json_at(list, j);
+            const int index =
+                text_index(json_text_at(one, "outcome"), outcome_names, COUNT_OF(outcome_names));
+            counts[index]++;
+            out_of_time += index == OUTCOME_SKIPPED && !json_get(one, "detail");
+        }
     }
     fprintf(stderr, "%d of %d candidates passed", counts[OUTCOME_PASSED], total);
     for (int i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] && i != OUTCOME_PASSED)
             fprintf(stderr, "; %s: %d", outcome_names[i], counts[i]);
     fputc('\n', stderr);
+    if (out_of_time > total / 2)
+        progress_note(
+            "note: most candidates were not tried; a larger --budget may find faster ones");
 }
 
 static void warn_of_conditions(const json *problems) {

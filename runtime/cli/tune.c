@@ -9,6 +9,7 @@
 #include "cli/common.h"
 #include "cli/compare.h"
 #include "cli/summary.h"
+#include "cli/usage.h"
 #include "lib/spec.h"
 #include "measure/workload.h"
 
@@ -114,14 +115,13 @@ static void print_outcome(const settings *asked, const json *result) {
                       "past --budget",
                       seconds);
     summary_print(result);
-    printf("\nheader: %s/" HEADER_FILE "\nresult: %s/" RESULT_FILE "\n"
-           "To use it, copy the header into your project, #include \"" HEADER_FILE
-           "\" and link with -lm.\n"
-           "It needs no compiler flags, and opens with an example.\n",
-           asked->out, asked->out);
+    printf("\nheader: %s/" HEADER_FILE "\nresult: %s/" RESULT_FILE "\n", asked->out, asked->out);
+    usage_print(asked->model);
 }
 
-static bool offer_report(const char *out, bool wanted, failure *why) {
+static bool offer_report(const char *given, bool wanted, failure *why) {
+    char *out =
+        text_format("%s%s", *given == '-' ? "./" : "", given); /* or it reads as an option */
     char *page = text_format("%s/" REPORT_FILE, out);
     const bool done = !wanted || compare_write_report(out, page, why);
     if (!wanted) {
@@ -133,7 +133,7 @@ static bool offer_report(const char *out, bool wanted, failure *why) {
     } else if (done) {
         printf("report: %s\n", page);
     }
-    free(page);
+    free(page), free(out);
     return done;
 }
 
