@@ -1,12 +1,9 @@
 """Runs `ropetune inspect` for the readers' tests."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-ROPETUNE = os.environ.get("ROPETUNE", ROOT / "build" / "ropetune")
+from running import ROPETUNE
 
 
 def inspect(*words):

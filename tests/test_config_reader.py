@@ -5,7 +5,8 @@ import math
 import re
 
 import pytest
-from inspecting import ROOT, inspect, parsed, picked, refusal, report, rope, ropes
+from inspecting import inspect, parsed, picked, refusal, report, rope, ropes
+from running import ROOT
 
 LLAMA = {
     "model_type": "llama",

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from inspecting import ROOT, parsed, refusal, ropes
+from inspecting import parsed, refusal, ropes
+from running import ROOT
 
 MODELS = ROOT.parent / "shared" / "models"
 pytestmark = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} does not exist")

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_BYTES_PER_NS                                                                           \
-    4000 /* a thread; no core comes near, so such a kernel skipped its work                        \
-          */
+/* For one thread. No core comes near, so a faster kernel has skipped its work. */
+#define MAX_BYTES_PER_NS 4000
+
 enum { NOBODY = -1, FINALISTS = 5 };
 
 typedef struct {

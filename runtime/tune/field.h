@@ -22,7 +22,7 @@ typedef struct {
     const problem *posed;
     probed_target *isa;
     bool general; /* the kernel that the header falls back on */
-    int place;    /* among its problem's candidates for this probed_target */
+    int place;    /* among its problem's candidates for this target */
     rope_kernel kernel;
     outcome outcome;
     char detail[240];

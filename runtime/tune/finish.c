@@ -48,12 +48,10 @@ static bool time_header(run *state, int compiler_index, const header_api *header
         const int kind = i / state->problem_count;
         const json *record =
             json_at(json_get(state->result, "problems"), compiler_index * count + i);
-        confirmation job = {
-            .header = header,
-            .what = state->problems[i % state->problem_count].what,
-            .where = {state->machine, kind,
-                      rope_min(asked->threads, host_core_count(state->machine, kind))},
-            .against = tools->against};
+        confirmation job = {.header = header,
+                            .what = state->problems[i % state->problem_count].what,
+                            .where = run_placement(state, kind, asked->threads),
+                            .against = tools->against};
         baselines_build_plain(&job.against, &state->shop, &tools->cc, &job.what);
         for (int regime = 0; regime < asked->regimes; regime++) {
             job.tokens = asked->tokens[regime];
@@ -70,12 +68,11 @@ static bool time_header(run *state, int compiler_index, const header_api *header
 /* With the threads that were asked for, or else two if there are two cores. */
 static bool time_threads(run *state, const header_api *header, double deadline, failure *why) {
     const int wanted = state->asked->threads > 1 ? state->asked->threads : 2;
-    confirmation job = {
-        .header = header,
-        .what = state->problems[0].what,
-        .tokens = THREAD_TOKENS,
-        .where = {state->machine, 0, rope_min(wanted, host_core_count(state->machine, 0))},
-        .deadline = deadline};
+    confirmation job = {.header = header,
+                        .what = state->problems[0].what,
+                        .tokens = THREAD_TOKENS,
+                        .where = run_placement(state, 0, wanted),
+                        .deadline = deadline};
     if (job.where.threads > 1 && !confirm_in_child(confirm_threads, &job, why))
         return false;
     set_threading(state->result, job.where.threads, job.threads_pay_from);

@@ -4,6 +4,7 @@
 #include "candidates/targets.h"
 #include "host/host.h"
 #include "measure/baselines.h"
+#include "measure/crew.h"
 #include "tune/problems.h"
 
 typedef struct {
@@ -23,6 +24,12 @@ typedef struct {
     int problem_count;
     json *result;
 } run;
+
+/* As many of `threads` as there are cores of this kind. */
+static inline placement run_placement(const run *state, int core_kind, int threads) {
+    return (placement){state->machine, core_kind,
+                       rope_min(threads, host_core_count(state->machine, core_kind))};
+}
 
 /* The search under every compiler and on every kind of core, which fills in result's problems. */
 bool run_search(run *state, double deadline, failure *why);

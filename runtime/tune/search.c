@@ -9,8 +9,7 @@
 static bool time_field(run *state, field *candidates, int compiler_index, int core_kind,
                        double deadline, failure *why) {
     const settings *asked = state->asked;
-    const placement where = {state->machine, core_kind,
-                             rope_min(asked->threads, host_core_count(state->machine, core_kind))};
+    const placement where = run_placement(state, core_kind, asked->threads);
     bool going = true;
     for (int i = 0; going && i < state->problem_count; i++) {
         const problem *posed = &state->problems[i];
