@@ -81,6 +81,14 @@ def test_a_signal_in_any_phase(phase, number, out, cache):
     assert not survivors(running.pid)
 
 
+def test_a_reader_of_the_progress_that_leaves(out, cache):
+    with start("--out", out, "--cache", cache, "--budget", 0.1) as running:
+        wait_for(running, "tuning")
+        running.stderr.close()
+    assert load_result(out)["problems"]
+    assert not list(out.glob(".*")) and not list(cache.glob(".*"))
+
+
 def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_sound(out, cache):
     with start("--out", out, "--cache", cache) as running:
         wait_for(running, "timing f32")

@@ -14,6 +14,7 @@
 #include "measure/workload.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define REPORT_FILE "report.html"
@@ -145,7 +146,9 @@ static bool run_tune(const options *parsed, failure *why) {
     json *result = NULL;
     if (machine) {
         model_print_remarks(stderr, loaded);
+        signal(SIGPIPE, SIG_IGN); /* a reader of the progress may leave, as `head` does */
         result = tune(&asked, machine, why);
+        signal(SIGPIPE, SIG_DFL);
         host_close(machine);
     }
     if (result)
