@@ -5,9 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The most speed that is given up, however noisy the machine. */
-#define CONCESSION_FOR_NO_TABLE 0.02
-#define CONCESSION_FOR_LESS_CODE 0.01
+#define MAX_CONCESSION 0.02 /* of speed, for simplicity's sake, however noisy the machine */
 
 static int ascending(const void *a, const void *b) {
     const double x = *(const double *)a, y = *(const double *)b;
@@ -94,9 +92,7 @@ int stats_pick(finalist *finalists, int count, double noise) {
     for (int i = 0; i < count; i++) {
         const estimate ratio = stats_ratio(field[i], field[fastest]);
         finalists[i].tied = ratio.low <= 1 || ratio.median <= 1 + noise;
-        const bool saves_table = finalists[fastest].tabled && !finalists[i].tabled;
-        const double concession = saves_table ? CONCESSION_FOR_NO_TABLE : CONCESSION_FOR_LESS_CODE;
-        if (finalists[i].tied && ratio.median <= 1 + concession &&
+        if (finalists[i].tied && ratio.high <= 1 + MAX_CONCESSION &&
             simpler(&finalists[i], &finalists[winner], scores[i] < scores[winner]))
             winner = i;
     }

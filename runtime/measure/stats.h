@@ -38,6 +38,6 @@ typedef struct {
     bool tied; /* out: no difference from the fastest was found */
 } finalist;
 
-/* Marks the ties, and returns the winner: of those tied and within 1% of the fastest (2% if that
- * saves the table), one with no table, then the smallest, then the fastest. */
+/* Marks the ties, and returns the winner: of those tied and surely within 2% of the fastest, one
+ * with no table, then the smallest, then the fastest. */
 int stats_pick(finalist *finalists, int count, double noise);

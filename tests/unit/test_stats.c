@@ -79,6 +79,14 @@ static void noise_makes_a_tie_but_concedes_little_speed(void **state) {
     assert_true(finalists[1].tied);
 }
 
+static void a_doubtful_tie_concedes_nothing(void **state) {
+    (void)state;
+    const samples fast = {5, {100, 100, 100, 100, 100}}, unsure = {5, {97, 99, 101, 104, 108}};
+    finalist finalists[] = {{&unsure, false, 1, false}, {&fast, true, 8, false}};
+    assert_int_equal(stats_pick(finalists, 2, 0.03), 1);
+    assert_true(finalists[0].tied);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(interval_uses_the_tabulated_order_statistics),
@@ -86,6 +94,7 @@ int main(void) {
         cmocka_unit_test(outliers_do_not_decide),
         cmocka_unit_test(equal_kernels_tie_and_the_simplest_wins_every_time),
         cmocka_unit_test(noise_makes_a_tie_but_concedes_little_speed),
+        cmocka_unit_test(a_doubtful_tie_concedes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
