@@ -45,7 +45,6 @@ void repeat(benchmark::State &state, const timed_function *function) {
 void timer_run(const timed_function *functions, int count, double seconds) {
     [[maybe_unused]] static const bool initialised = initialise();
     for (int i = 0; i < count; i++)
-        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
         benchmark::RegisterBenchmark(std::to_string(i).c_str(), repeat, &functions[i])
             ->Repetitions(functions[i].repetitions)
             ->MinTime(seconds)

@@ -27,8 +27,8 @@ static inline void rope_prefetch_rows(const void *cosines, const void *sines, pt
                                       ptrdiff_t stride, int tokens) {
     for (ptrdiff_t row = 0; row < rope_min(tokens, 2); row++)
         for (ptrdiff_t line = 0; line < bytes; line += 64) {
-            ROPE_WILL_READ(cosines, (uintptr_t)(row * stride + line));
-            ROPE_WILL_READ(sines, (uintptr_t)(row * stride + line));
+            ROPE_PREFETCH((const char *)cosines + row * stride + line, 0);
+            ROPE_PREFETCH((const char *)sines + row * stride + line, 0);
         }
 }
 
