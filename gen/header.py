@@ -151,6 +151,17 @@ def _provenance(results: Sequence[Record]) -> dict[str, str]:
     return {key: " | ".join(dict.fromkeys(v or "" for v in found)) for key, found in values.items()}
 
 
+def _example(result: Record) -> dict[str, bool]:
+    """What the opening example must show for the model's first spec."""
+    spec = result["model"]["specs"][0]
+    return {
+        "alibi": "alibi_max_bias" in spec,
+        "needs_length": spec.get("scaling", {}).get("type")
+        in ("dynamic", "qwen_dynamic", "longrope"),
+        "shared_key": any(problem.get("shared_key") for problem in result["problems"][:1]),
+    }
+
+
 def header(result: Record, prefix: str) -> str:
     """`result` is a run's own, or several as runtime/results/fleet.c merges them."""
     results = result.get("sources", [result])
@@ -163,6 +174,7 @@ def header(result: Record, prefix: str) -> str:
         results=results,
         cpus=result.get("cpus"),
         model=result["model"],
+        example=_example(result),
         specs=[list(_fields(spec)) for spec in result["model"]["specs"]],
         threading={key: int(result["threading"][key]) for key in ("threads", "pay_from")},
         tuned=_provenance(results),

@@ -159,7 +159,8 @@ def test_a_full_disk_is_no_fault_of_a_target_in_any_language(out, tmp_path):
 
 def test_an_output_folder_that_cannot_be_written(tmp_path):
     (tmp_path / "file").write_text("")
-    for folder in (tmp_path / "file", tmp_path / "file" / "below", "/proc"):
+    (tmp_path / "result.json").mkdir()
+    for folder in (tmp_path / "file", tmp_path / "file" / "below", "/proc", tmp_path):
         done = ropetune("tune", "--out", folder, status=1)
         assert str(folder) in done.stderr and done.stderr.count("\n") == 1
 

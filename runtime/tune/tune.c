@@ -1,13 +1,16 @@
 #include "tune/tune.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "tune/record.h"
 #include "tune/run.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static bool check_fit(const run *state, failure *why) {
     const settings *asked = state->asked;
@@ -27,6 +30,20 @@ static bool check_fit(const run *state, failure *why) {
                 tokens, needed / 0x1p20, available / 0x1p20);
     }
     return true;
+}
+
+/* One rename must not succeed where the other is bound to fail. */
+static bool check_outputs(const char *out, failure *why) {
+    static const char *const names[] = {HEADER_FILE, RESULT_FILE};
+    bool replaceable = true;
+    for (int i = 0; replaceable && i < COUNT_OF(names); i++) {
+        char *path = text_format("%s/%s", out, names[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            replaceable = fail(why, FAILED_RUN, "%s: is a folder; remove it, or use --out", path);
+        free(path);
+    }
+    return replaceable;
 }
 
 static bool prepare_toolchains(run *state, failure *why) {
@@ -66,7 +83,8 @@ json *tune(const settings *asked, const host *machine, failure *why) {
                  .result = record_begin(asked, machine)};
     const double deadline = state.started + asked->budget;
     state.problems = problems_list(asked, &state.problem_count);
-    const bool done = check_fit(&state, why) && scratch_open(&state.staging, asked->out, why) &&
+    const bool done = check_fit(&state, why) && check_outputs(asked->out, why) &&
+                      scratch_open(&state.staging, asked->out, why) &&
                       workshop_open(&state.shop, asked->cache, host_cpu_count(machine), why) &&
                       prepare_toolchains(&state, why) &&
                       run_search(&state, deadline - finishing_time(&state), why) &&
