@@ -4,7 +4,9 @@ import re
 import subprocess
 
 import pytest
-from running import ROOT
+from running import ROOT, load_result
+
+from gen.header import header
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -21,16 +23,27 @@ def test_the_samples_of_the_api_build(tuned):
     assert len(found) >= 5
 
 
-def test_the_example_at_the_top_of_the_header_builds(tuned):
-    example = re.findall(
-        r"^ \*     (.*)", (tuned / "rope_tuned.h").read_text().split("*/")[0], re.M
-    )
-    source = '#include "rope_tuned.h"\n#include <stdlib.h>\n'
-    source += "void f(float *q, float *k, const int32_t *positions, int n) {\n"
-    source += "\n".join(example) + "}\n"
-    command = ["cc", "-Wall", "-Werror", "-fsyntax-only", "-I", tuned, "-x", "c", "-"]
-    subprocess.run(command, input=source, text=True, check=True)
-    assert "rope_apply" in source
+@pytest.mark.parametrize(
+    ("spec", "shared_key"),
+    [
+        ({"head_dim": 8, "max_position": 2, "scaling": {"type": "dynamic"}}, False),
+        ({"head_dim": 8, "rotary_offset": 4}, True),
+        ({"alibi_max_bias": 8}, False),
+    ],
+)
+def test_the_example_at_the_top_of_the_header_runs(spec, shared_key, tuned, tmp_path):
+    result = load_result(tuned)
+    result["model"]["specs"] = [{**spec, "q_heads": 2, "kv_heads": 2}]
+    result["problems"][0]["shared_key"] = shared_key
+    text = header(result, "rope")
+    example = "\n".join(re.findall(r"^ \*     (.*)", text.split("*/")[0], re.MULTILINE))
+    assert ("slice_only" in example) == shared_key
+    text += "#include <stdlib.h>\nint main(void) {\n"
+    text += "float q[48] = {0}, k[48] = {0}; int32_t positions[] = {0, 1, 2}; int n = 3;\n"
+    text += example.replace("rope_apply", "return rope_apply") + "}\n"
+    command = ["cc", "-x", "c", "-", "-o", tmp_path / "example", "-lm"]
+    subprocess.run(command, input=text, text=True, check=True)
+    assert subprocess.run(tmp_path / "example").returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -43,3 +56,9 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_quotes_the_example_that_the_tests_run():
+    example = (ROOT / "integrations" / "c" / "attention.c").read_text().split()
+    found = samples(ROOT / "README.md")
+    assert found and all(" ".join(each.split()) in " ".join(example) for each in found)
