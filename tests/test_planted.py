@@ -15,7 +15,7 @@ COUNT = "static int calls[1];"
 
 
 def planting(tmp_path, plants):
-    """Options for a run whose compiler plants faults; its path gives it cache entries of its own."""
+    """Options for a run whose compiler plants faults, and so has cache entries of its own."""
     cc = tmp_path / "cc"
     cc.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "{ROOT}/tests/planting_cc.py" "$@"\n')
     cc.chmod(0o755)
