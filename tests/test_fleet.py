@@ -76,7 +76,7 @@ def test_each_x86_cpu_gets_its_winners_and_others_the_common_choice(fleet):
 
 @on_x86
 def test_the_winners_are_those_of_the_compiler_that_builds_it(fleet):
-    found = choices(fleet, "clang", "qemu-x86_64", "Haswell", "EPYC-Rome")
+    found = choices(fleet, "clang-19", "qemu-x86_64", "Haswell", "EPYC-Rome")
     assert found == [[B, CAPPED, "no-table"], [TABLED, TABLED, "table"]]
 
 

@@ -20,10 +20,10 @@ CEILING = "avx128" if platform.machine() == "x86_64" else "portable"
 def mixed(tmp_path_factory):
     """Two compilers on two kinds of core, under a ceiling."""
     out = tmp_path_factory.mktemp("mixed")
-    require("clang")
+    require("clang-19")
     ropetune(
         *("tune", *SMALL, "--tokens", "1", "--out", out, "--html"),
-        *("--cc", "cc,clang", "--max-isa", CEILING),
+        *("--cc", "cc,clang-19", "--max-isa", CEILING),
         env=os.environ | {"HWLOC_XMLFILE": str(ROOT / "tests" / "unit" / "data" / "hybrid.xml")},
     )
     return out
@@ -53,7 +53,7 @@ def test_a_ceiling_keeps_better_targets_out(mixed):
 
 def test_each_compiler_sees_its_own_winner_on_the_fastest_cores(mixed):
     problems = load_result(mixed)["problems"]
-    for compiler, posed in (("cc", problems[0]), ("clang", problems[2])):
+    for compiler, posed in (("cc", problems[0]), ("clang-19", problems[2])):
         text = subprocess.check_output([compiler, "-E", "-P", mixed / "rope_tuned.h"], text=True)
         listed = re.findall(r'{"(rope_\w+)",[^}]*, (\d+), [^,]+, 0}', text)
         assert [name for name, least in listed if least != "0"] == [posed["contests"][0]["winner"]]
