@@ -137,10 +137,10 @@ bool build_batches(build *made, const workshop *shop, const compiler *cc, const 
     for (int i = 0; i < made->count && going; i++) {
         const json *entry = json_at(batches, i);
         unit whole = {.batch = &made->batches[i]};
-        whole.batch->count = (int)json_number(json_get(entry, "kernels"));
+        whole.batch->count = json_int_at(entry, "kernels");
         whole.batch->kernels = memory_zeroed(whole.batch->count, sizeof(built_kernel));
         snprintf(whole.source, sizeof whole.source, "%s/%s", shop->folder.path,
-                 json_text(json_get(entry, "file")));
+                 json_text_at(entry, "file"));
         size_t length = 0;
         char *text = file_read(whole.source, MAX_SOURCE_BYTES, &length, why);
         going = text != NULL;

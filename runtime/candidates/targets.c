@@ -51,11 +51,10 @@ bool targets_probe(target_list *found, const workshop *shop, const compiler *cc,
     json *manifest = generator_manifest(shop, "targets", request, why);
     const json *batches = json_get(manifest, "batches");
     *found = (target_list){.count = json_length(batches)};
-    snprintf(found->templates, sizeof found->templates, "%s",
-             json_text(json_get(manifest, "templates")));
+    snprintf(found->templates, sizeof found->templates, "%s", json_text_at(manifest, "templates"));
     for (int i = 0; i < found->count; i++)
         snprintf(found->each[i].name, sizeof found->each[i].name, "%s",
-                 json_text(json_get(json_at(batches, i), "target")));
+                 json_text_at(json_at(batches, i), "target"));
     const bool built =
         manifest && build_batches(&found->built, shop, cc, batches, (build_plan){0}, why);
     json_free(manifest);

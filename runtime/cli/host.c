@@ -52,7 +52,7 @@ static void print_report(const json *report, const target_list *targets,
         puts("cores");
         print_fields(json_at(kinds, i), "");
     }
-    printf("targets, with %s\n", json_text(json_get(json_get(report, "compiler"), "version")));
+    printf("targets, with %s\n", json_text_at(json_get(report, "compiler"), "version"));
     for (const probed_target *one = targets->each; one < targets->each + targets->count; one++)
         printf("  %-18s %s\n", one->name, one->status == TARGET_USABLE ? "usable" : one->reason);
     printf("counters, with %s\n", status->library);

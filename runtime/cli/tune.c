@@ -110,7 +110,7 @@ static bool read_settings(const options *parsed, char *compilers, settings *aske
 
 static void print_outcome(const settings *asked, const json *result) {
     summary_warn(result);
-    const double seconds = json_number(json_get(result, "seconds"));
+    const double seconds = json_number_at(result, "seconds");
     if (seconds > asked->budget)
         progress_note("note: checking the general kernels and the header took the run to %.0f s, "
                       "past --budget",

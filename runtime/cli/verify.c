@@ -44,12 +44,11 @@ static bool verify(const char *path, const workshop *shop, const compiler *cc, c
         printf("%s passed: %d kernels, %" PRId64
                " elements; %d more kernels do not run on this CPU\n",
                path, report.kernels, report.gate.compared, report.unsupported);
-        print_if_stale("CPU", header->tuned_cpu, json_text(json_get(here, "cpu")));
+        print_if_stale("CPU", header->tuned_cpu, json_text_at(here, "cpu"));
         print_if_stale("microarchitecture", header->tuned_microarchitecture,
-                       json_text(json_get(here, "microarchitecture")));
+                       json_text_at(here, "microarchitecture"));
         print_if_stale("compiler", header->tuned_compiler, cc->version);
-        print_if_stale("templates", header->tuned_templates,
-                       json_text(json_get(version, "templates")));
+        print_if_stale("templates", header->tuned_templates, json_text_at(version, "templates"));
         json_free(here);
     }
     json_free(version);

@@ -42,7 +42,7 @@ static void line_up(contests *held, int index, contest_rules rules) {
                                                          !is_hopeless(held, index, i)
                                                      ? &one->kernel
                                                      : NULL,
-                                       .size = (int)json_number(json_get(one->entry, "steps"))};
+                                       .size = json_int_at(one->entry, "steps")};
         for (int event = 0; event < COUNTER_COUNT; event++)
             contest->runners[i].counts[event] = NAN;
     }

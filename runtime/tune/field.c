@@ -26,18 +26,18 @@ static candidate read_candidate(const field *made, field_request request, const 
     const json *axes = json_get(entry, "axes");
     candidate one = {.entry = entry,
                      .posed = &request.problems[json_int_at(entry, "problem")],
-                     .isa = targets_find(request.targets, json_text(json_get(axes, "target"))),
+                     .isa = targets_find(request.targets, json_text_at(axes, "target")),
                      .general = !json_get(entry, "batch"),
                      .place = json_int_at(entry, "place")};
     const built_batch *batch =
         one.general ? one.isa->general : &made->built.batches[json_int_at(entry, "batch")];
     const built_kernel *built = &batch->kernels[json_int_at(entry, "kernel")];
-    one.kernel = (rope_kernel){.name = json_text(json_get(entry, "name")),
+    one.kernel = (rope_kernel){.name = json_text_at(entry, "name"),
                                .run = built->run,
                                .target = one.isa->general->target,
                                .op = one.posed->what.op,
                                .block = json_int_at(axes, "block"),
-                               .tabled = strcmp(json_text(json_get(axes, "trig")), "table") == 0};
+                               .tabled = strcmp(json_text_at(axes, "trig"), "table") == 0};
     if (*built->fault) {
         one.outcome = OUTCOME_COMPILE_ERROR;
         snprintf(one.detail, sizeof one.detail, "%s", built->fault);
