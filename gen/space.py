@@ -143,7 +143,7 @@ def forms(problem: Problem, target: Target) -> tuple[str, ...]:
         return ("plain",)
     if target.lanes == 1:
         return ("plain",) if problem.layout == "half" else ("unzip",)
-    words = problem.dtype == "bf16" and problem.op != "prologue"
+    words = problem.dtype == "bf16"
     if problem.layout == "half":
         return ("evenodd", "plain") if words else ("plain",)
     return ("words", "swap") if words else ("swap", "unzip")

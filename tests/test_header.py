@@ -5,9 +5,12 @@ import subprocess
 
 import numpy as np
 import pytest
+from headers import made_up_header, problems
 from running import ROOT, ROPETUNE, load_result, ropetune
 
+from gen import space
 from gen.header import header
+from gen.targets import TARGETS
 
 MODELS = ROOT.parent / "shared" / "models"
 
@@ -22,6 +25,13 @@ def build(name, include, folder):
 def test_properties(tuned, tmp_path):
     done = subprocess.run([build("properties", tuned, tmp_path)], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_properties_hold_with_tuned_prologues(tmp_path):
+    bf16 = [each for each in problems(("prologue",)) if each.dtype == "bf16"]
+    winners = [next(space.candidates(each, target)) for target in TARGETS[::-1] for each in bf16]
+    (tmp_path / "rope_tuned.h").write_text(made_up_header(winners))
+    test_properties(tmp_path, tmp_path)
 
 
 def test_contract_and_the_switch_between_winners(tuned, tmp_path):

@@ -39,7 +39,8 @@ CHOICES = [
     ("gcc", HASWELL, "avx2", "avx2"),
     ("gcc", NEON, "neon", "neon"),
     ("gcc", sve(128), "sve", "neon"),
-    *(("gcc", sve(bits), "sve", "sve") for bits in (256, 384, 512, 1024, 2048)),
+    *(("gcc", sve(bits), "sve", "sve") for bits in (256, 512, 1024, 2048)),
+    ("gcc", sve(384), "neon", "neon"),
     ("clang-19", NO_V, "portable", "portable"),
     *(("clang-19", rvv(bits), "rvv", "rvv") for bits in (128, 256, 512, 1024)),
 ]
@@ -47,7 +48,6 @@ MORE_CHOICES = [
     ("clang-19", NEHALEM, "portable", "portable"),
     ("clang-19", HASWELL, "avx2", "avx2"),
     ("clang-19", NEON, "neon", "neon"),
-    ("clang-19", sve(384), "neon", "neon"),
     *(("clang-19", sve(bits), "sve", "sve") for bits in (256, 2048)),
     ("clang-14", sve(256), "neon", "neon"),
     ("gcc", rvv(128), "portable", "portable"),
@@ -72,7 +72,7 @@ def test_a_cpu_steps_down_and_passes_the_self_test(builder, program, cpu, tuned,
             program,
             cpu,
             general,
-            quick=(program, cpu) in (("gcc", sve(384)), ("clang-19", rvv(256))),
+            quick=(program, cpu) in (("gcc", sve(1024)), ("clang-19", rvv(256))),
         )
         for program, cpu, _, general in CHOICES + MORE_CHOICES
     ],

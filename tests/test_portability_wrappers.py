@@ -42,7 +42,7 @@ CASES = [
     *(case("avx128", cc, X86, 4, quick=cc == "gcc") for cc in ("gcc", "clang-19")),
     *(case("avx2", cc, X86, 8, quick=cc == "gcc") for cc in ("gcc", "clang-19")),
     *(case("neon", cc, NEON, 4, quick=cc == "gcc") for cc in ("gcc", "clang-19")),
-    *(case("sve", "gcc", sve(n), n // 32, quick=n in (384, 2048)) for n in (128, 384, 512, 2048)),
+    *(case("sve", "gcc", sve(n), n // 32, quick=n in (256, 2048)) for n in (128, 256, 512, 2048)),
     *(case("sve", "clang-19", sve(n), n // 32) for n in (128, 256, 2048)),
     *(case("rvv", "clang-19", rvv(n), n // 32, quick=n != 256) for n in (128, 256, 1024)),
 ]

@@ -42,7 +42,7 @@ static inline void rope_run_job(const rope_plan *plan, const rope_operand *opera
 static inline void rope_run_prologue(const rope_plan *plan, rope_operand *operand) {
     const rope_tensor *tensor = operand->tensor;
     rope_job *job = &operand->job;
-    const float scale = rope_or_float(tensor->scale, 1);
+    const float scale = rope_scale_of(tensor);
     const char *src = job->src;
     char *dst = job->dst;
     const int heads = job->heads;

@@ -36,6 +36,16 @@ static inline float rope_or_float(float value, float fallback) {
     return bits << 1 ? value : fallback;
 }
 
+/* The tensor's factor. A NaN gets an empty lower half, which bf16 kernels rely on. */
+static inline float rope_scale_of(const rope_tensor *tensor) {
+    float scale = rope_or_float(tensor->scale, 1);
+    uint32_t bits;
+    memcpy(&bits, &scale, sizeof bits);
+    bits = bits << 1 > 0xff000000U ? 0x7fc00000U : bits;
+    memcpy(&scale, &bits, sizeof bits);
+    return scale;
+}
+
 /* Where a token stands in the lists of positions and of by_token rows. */
 static inline int64_t rope_list_index(const rope_args *args, int sequence, int64_t token) {
     return args->shared_positions ? token : sequence * args->tokens + token;

@@ -57,7 +57,7 @@ static inline uint64_t rope_known_answer(void) {
 static inline rope_status rope_self_test(void) {
     size_t count = 0;
     const rope_kernel *kernels = rope_kernel_list(&count);
-    int same = rope_known_answer() == UINT64_C(0x2f052562d9c0fde6);
+    int same = rope_known_answer() == UINT64_C(0x1748de6b2e37989a);
     for (const rope_kernel *kernel = kernels; kernel < kernels + count; kernel++)
         for (int dtype = ROPE_F32; dtype <= ROPE_BF16 && kernel->target->supported(); dtype++) {
             if (kernel->dtype && kernel->dtype != (rope_dtype)dtype)

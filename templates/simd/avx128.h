@@ -46,8 +46,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm_mul_ps(
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(_mm_fmadd_ps(a, b, c));
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm_fmsub_ps(a, b, c));
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm_castps_si128(v); }

@@ -78,8 +78,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm256_mul_
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(_mm256_fmadd_ps(a, b, c));
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm256_fmsub_ps(a, b, c));
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm256_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm256_castps_si256(v); }
@@ -124,9 +124,14 @@ SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) {
     return _mm256_unpackhi_ps(simd_cross(a), simd_cross(b));
 }
 
-#define SIMD_HAS_FOLD
-SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
-    return simd_cross(simd_add(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd)));
+/* Within halves until the last step. */
+#define SIMD_HAS_TOTALS
+SIMD_FN simd_f32 simd_fold_halves(simd_f32 a, simd_f32 b) {
+    return simd_add(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
+}
+SIMD_FN void simd_store_totals(float *totals, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
+    const simd_f32 all = simd_fold_halves(simd_fold_halves(a, b), simd_fold_halves(c, d));
+    simd_store32(totals, simd_add(all, _mm256_permute2f128_ps(all, all, 1)), 4);
 }
 
 /* A load that fills both halves saves the slow shuffle across them. */

@@ -58,8 +58,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm512_mul_
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(_mm512_fmadd_ps(a, b, c));
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm512_fmsub_ps(a, b, c));
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(_mm512_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm512_castps_si512(v); }

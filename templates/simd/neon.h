@@ -53,9 +53,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(vmulq_f32(a
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(vfmaq_f32(c, a, b));
 }
-#define SIMD_FMS_NEGATES /* which takes an instruction of its own */
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_fma(a, b, simd_kept(vnegq_f32(c)));
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(vfmsq_f32(c, a, b));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return vdupq_n_u32(x); }

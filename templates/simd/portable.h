@@ -7,7 +7,7 @@
 
 #define SIMD_TARGET
 #define SIMD_FN static inline
-#define SIMD_LANES 1
+#define SIMD_LANES 1 /* elsewhere, a power of two from 4 on */
 
 typedef float simd_f32;
 typedef uint32_t simd_u32;
@@ -76,8 +76,9 @@ SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept((float)rope_from_bits(bits));
 #endif
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_fma(a, b, simd_kept(simd_floats(simd_bits(c) ^ 0x80000000U)));
+/* c - a * b */
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_fma(a, simd_kept(simd_floats(simd_bits(b) ^ 0x80000000U)), c);
 }
 
 /* Integers, which wrap round. */
@@ -125,3 +126,8 @@ SIMD_FN simd_f32 simd_even(simd_f32 a, simd_f32 b) { return (void)b, a; }
 SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return (void)a, b; }
 SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return (void)b, a; }
 SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return (void)a, b; }
+
+#define SIMD_HAS_TOTALS
+SIMD_FN void simd_store_totals(float *totals, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
+    totals[0] = a, totals[1] = b, totals[2] = c, totals[3] = d;
+}

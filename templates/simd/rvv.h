@@ -58,8 +58,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return __riscv_vfmul(a, b, S
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return __riscv_vfmadd(a, b, c, SIMD_ALL);
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return __riscv_vfmsub(a, b, c, SIMD_ALL);
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return __riscv_vfnmsub(a, b, c, SIMD_ALL);
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return __riscv_vmv_v_x_u32m1(x, SIMD_ALL); }

@@ -26,10 +26,8 @@ static inline int simd_supported(void) {
     if (!(getauxval(AT_HWCAP) >> 22 & 1)) /* HWCAP_SVE */
         return 0;
     const uint64_t lanes = simd_count_lanes();
-#ifdef __clang__ /* its code is only for powers of two */
-    if (lanes & (lanes - 1))
+    if (lanes & (lanes - 1)) /* the architecture has withdrawn the other lengths */
         return 0;
-#endif
     return lanes > 4 ? 1 : ROPE_IF_TUNED; /* at NEON's width, NEON has the cheaper addressing */
 }
 
@@ -60,8 +58,8 @@ SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(svmul_f32_x
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_kept(svmad_f32_x(SIMD_ALL, a, b, c));
 }
-SIMD_FN simd_f32 simd_fms(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(svnmsb_f32_x(SIMD_ALL, a, b, c));
+SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
+    return simd_kept(svmsb_f32_x(SIMD_ALL, a, b, c));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return svdup_n_u32(x); }

@@ -158,7 +158,7 @@ TEST void check_arithmetic(void) {
     EXPECT_FLOATS(simd_add(x, y), a[i] + b[i]);
     EXPECT_FLOATS(simd_mul(x, y), a[i] * b[i]);
     EXPECT_FLOATS(simd_fma(x, y, z), fmaf(a[i], b[i], c[i]));
-    EXPECT_FLOATS(simd_fms(x, y, z), fmaf(a[i], b[i], -c[i]));
+    EXPECT_FLOATS(simd_fnma(x, y, z), fmaf(-a[i], b[i], c[i]));
     EXPECT_FLOATS(simd_add(simd_mul(x, y), z), (float)((double)a[i] * b[i]) + c[i]);
 }
 
@@ -199,12 +199,28 @@ TEST void check_shuffles(void) {
 #endif
 }
 
+/* Terms of many sizes, so that another order of additions shows. */
+TEST void check_totals(void) {
+    float rows[4][MAX_LANES], totals[4];
+    for (int i = 0; i < 4 * SIMD_LANES; i++)
+        rows[i % 4][i / 4] = ldexpf((float)(draw() % 100000), -(int)(draw() % 20));
+    simd_store_totals(totals, simd_load32(rows[0], SIMD_LANES), simd_load32(rows[1], SIMD_LANES),
+                      simd_load32(rows[2], SIMD_LANES), simd_load32(rows[3], SIMD_LANES));
+    for (int row = 0; row < 4; row++) {
+        for (int apart = 1; apart < SIMD_LANES; apart *= 2)
+            for (int i = 0; i < SIMD_LANES; i += 2 * apart)
+                rows[row][i] += rows[row][i + apart];
+        EXPECT(bits_of(totals[row]), bits_of(rows[row][0]));
+    }
+}
+
 TEST int check_all(void) {
     check_memory();
     check_shuffles();
     for (int i = 0; i < SAMPLES; i += SIMD_LANES) {
         check_integers();
         check_arithmetic();
+        check_totals();
     }
     check_type(ROPE_F16);
     check_type(ROPE_BF16);

@@ -73,10 +73,16 @@ SIMD_FN simd_f32 simd_negate(simd_f32 v) {
     return simd_kept(simd_flip(v, simd_isplat(0x80000000)));
 }
 
-/* The sums of neighbouring lanes of a followed by b. */
-#ifndef SIMD_HAS_FOLD
+/* Stores the total of each vector's lanes, made by adding neighbours again and again. */
+#ifndef SIMD_HAS_TOTALS
 SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
     return simd_add(simd_even(a, b), simd_odd(a, b));
+}
+SIMD_FN void simd_store_totals(float *totals, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
+    simd_f32 all = simd_fold(simd_fold(a, b), simd_fold(c, d));
+    for (int lanes = SIMD_LANES; lanes > 4; lanes /= 2)
+        all = simd_fold(all, all);
+    simd_store32(totals, all, 4);
 }
 #endif
 

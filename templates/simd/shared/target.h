@@ -9,12 +9,8 @@
 SIMD_FN void simd_turn(
     simd_f32 *x, simd_f32 *y, simd_f32 cx, simd_f32 sx, simd_f32 cy, simd_f32 sy) {
     const simd_f32 a = simd_kept(*x), b = simd_kept(*y); /* or each may be loaded twice */
-#ifdef SIMD_FMS_NEGATES /* the same bits, and the sine is negated once for all heads */
-    *x = simd_fma(a, cx, simd_mul(b, simd_negate(sy)));
-#else
-    *x = simd_fms(a, cx, simd_mul(b, sy));
-#endif
-    *y = simd_fma(b, cy, simd_mul(a, sx));
+    *x = simd_fnma(b, sy, simd_mul(a, cx));
+    *y = simd_fma(a, sx, simd_mul(b, cy));
 }
 
 static const rope_target simd_target = {simd_supported, simd_angles, simd_convert, simd_norms};
