@@ -10,7 +10,7 @@
 
 enum { PAGE = 4096, THREADS = 2 };
 
-const char *const role_names[ROLES] = {"floor",  "convert", "plain",       "warm",
+const char *const role_names[ROLES] = {"floor",  "convert", "turn",        "plain",   "warm",
                                        "passes", "ggml",    "onnxruntime", "openvino"};
 
 /* A header as its user holds it. On a page, so that headers side by side are placed alike. */
@@ -89,6 +89,18 @@ static void run_convert(void *self, int ith, int nth) {
                            tensor->touched * (whole ? rows : 1), 2 * tensor->width,
                            load->what.spec.dtype);
     }
+}
+
+static void run_turn(void *self, int ith, int nth) {
+    (void)ith, (void)nth;
+    const contender *who = self;
+    const native_passes *passes = who->state;
+    const workload *load = &who->on->load;
+    const rope_spec *spec = &load->what.spec;
+    for (int is_key = 0; is_key < 2; is_key++)
+        passes->turn(load->buffers[is_key],
+                     (ptrdiff_t)load->sizes[is_key] / rope_dtype_bytes(spec->dtype), spec->dtype,
+                     spec->layout);
 }
 
 static contender *add(lineup *all, stage *on, const char *name, const char *variant,
@@ -183,6 +195,12 @@ static void add_builds(lineup *all, stage *on, rivals *field, int index, unsigne
         contender *added =
             add(all, on, role_names[ROLE_CONVERT], by->cc.family, run_convert, by->passes);
         added->expect = EXPECT_SAME;
+        added->stands_still = true;
+    }
+    const tensor_shape *rows = &on->load.shapes[0];
+    if (roles >> ROLE_TURN & 1 && of->kind == JOB_ROTATE && rows->touched == rows->width) {
+        contender *added = add(all, on, role_names[ROLE_TURN], by->cc.family, run_turn, by->passes);
+        added->expect = EXPECT_NOTHING;
         added->stands_still = true;
     }
     if (of->kind != JOB_ROTATE || of->memory == MEMORY_BHSD || on->load.args.axis_stride)

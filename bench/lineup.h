@@ -4,12 +4,13 @@
 #include "headers.h"
 #include "rivals.h"
 
-#define MAX_CONTENDERS (MAX_HEADERS + 16)
+#define MAX_CONTENDERS (MAX_HEADERS + 18)
 
 /* The roles that --against chooses from. */
 typedef enum {
     ROLE_FLOOR,
     ROLE_CONVERT,
+    ROLE_TURN,
     ROLE_PLAIN,
     ROLE_WARM,
     ROLE_PASSES,

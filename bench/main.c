@@ -21,7 +21,7 @@ static const option_info bench_options[] = {
     {"tokens", "LIST", "these sizes of call, in place of each cell's own"},
     {"list", NULL, "print the selected cells' names and stop"},
     {"against", "LIST",
-     "only these: floor, convert, plain, warm, passes, ggml, onnxruntime, openvino"},
+     "only these: floor, convert, turn, plain, warm, passes, ggml, onnxruntime, openvino"},
     {"header", "LIST", "tune nothing and use these; those of one shape are timed side by side"},
     {"repetitions", "N", "of each contender (default: 15; 0 only checks the outputs)"},
     {"min-time", "SECONDS", "of one repetition (default: 0.001)"},

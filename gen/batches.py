@@ -44,7 +44,8 @@ def _entry(
         "place": place,
         "batch": batch,  # None: the target's own
         "kernel": kernel,
-        "steps": sum(len(tile.steps) for tile in tiles(candidate.kernel)),
+        "size": sum(len(tile.steps) for tile in tiles(candidate.kernel))
+        + candidate.kernel.prefetch,
         "axes": candidate.axes,
     }
 

@@ -20,8 +20,8 @@ class Row:
     """A line of the header's list of kernels."""
 
     candidate: Candidate
-    min_tokens: int = 0  # 0 marks a general kernel
-    max_tokens: int | None = None
+    min_rows: int = 0  # in a call, as tokens times heads; 0 marks a general kernel
+    max_rows: int | None = None
     compiler: str = ""  # the preprocessor's test for the compiler that it won under
     cpu: int = 0  # its place in a merged result's cpus, from 1; 0 is any
 
@@ -29,7 +29,7 @@ class Row:
     def condition(self) -> str:
         target = self.candidate.kernel.target
         built = f"defined(ROPE_HAS_{target.name.upper()})" if target.condition else ""
-        spare = target.stands_in_for.upper() if not self.min_tokens else ""
+        spare = target.stands_in_for.upper() if not self.min_rows else ""
         needed = f"!defined(ROPE_HAS_{spare})" if spare else ""
         return " && ".join(filter(None, (built, needed, self.compiler)))
 
@@ -79,16 +79,25 @@ def _last_token(contest: Record, following: Record) -> int:
     return max(int(contest["tokens"]), min(halfway, int(contest.get("cache_tokens") or halfway)))
 
 
+def _heads(record: Record) -> int:
+    """In the calls that were timed."""
+    q_heads = 0 if record["op"] == "shift" else int(record["q_heads"])
+    return max(1, q_heads + (0 if record["op"] == "alibi" else int(record["kv_heads"])))
+
+
 def winner_rows(record: Record, compiler: str) -> Iterator[Row]:
     """A problem's winners. A merged result may name none, leaving those calls to later rows."""
     axes = {each["name"]: each["axes"] for each in record["candidates"]}
+    heads = _heads(record)
     start = 1
     for contest, following in pairwise([*record["contests"], None]):
         if following and following["winner"] == contest["winner"]:
             continue
-        end = _last_token(contest, following) if following else None
+        end = heads * _last_token(contest, following) if following else None
         if contest["winner"]:
             candidate = Candidate.read(Problem.read(record), axes[contest["winner"]])
+            if start == 1 and candidate.for_ram:  # no smaller size was timed
+                start = max(1, heads * (contest["tokens"] // 2))
             yield Row(candidate, start, end, compiler, record.get("cpu", 0))
         start = (end or 0) + 1
 

@@ -1,7 +1,7 @@
 """The search space: problems, the axes of a schedule, their names, and what is left out.
 
-A kernel is a C function, named rope_[OP_]DTYPE_LAYOUT_WIDTH_TARGET[_FORM]_ORDER[_pf]. A
-candidate is a kernel with the two axes that rope_apply reads at run time: _TRIG_bBLOCK.
+A kernel is a C function, named rope_[OP_]DTYPE_LAYOUT_WIDTH_TARGET[_FORM]_ORDER[_pf][_nt]. A
+candidate is a kernel with the axes that rope_apply reads at run time: _TRIG_bBLOCK[_wWEAVE].
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,8 +17,10 @@ LAYOUTS = ("half", "interleaved")
 ROWS = 0  # the unroll that takes whole rows, head after head, rather than tiles of columns
 UNROLLS = (ROWS, 1, 2, 4)
 PREFETCHES = (False, True)
+STREAMS = (False, True)
 TRIGS = ("fly", "table")
-BLOCKS = (4, 16)
+BLOCKS = (16, 4)
+WEAVES = (1, 4, 2)
 MAX_ROW_STEPS = 16
 MALLOC_SKEW = 16  # bytes
 
@@ -53,6 +55,7 @@ class Kernel:
     form: str  # a file in templates/form
     unroll: int  # steps in a tile, or ROWS
     prefetch: bool
+    stream: bool = False  # its stores pass the caches by
 
     @property
     def template(self) -> str:
@@ -93,6 +96,7 @@ class Kernel:
             self.form if self.form != "plain" else None,
             f"u{self.unroll}" if self.unroll else "rows",
             "pf" if self.prefetch else None,
+            "nt" if self.stream else None,
         ]
         return "_".join(part for part in parts if part)
 
@@ -101,11 +105,18 @@ class Kernel:
 class Candidate:
     kernel: Kernel
     trig: str = "fly"
-    block: int = BLOCKS[-1]
+    block: int = BLOCKS[0]
+    weave: int = 1
 
     @property
     def name(self) -> str:
-        return f"{self.kernel.name}_{self.trig}_b{self.block}"
+        weave = f"_w{self.weave}" if self.weave > 1 else ""
+        return f"{self.kernel.name}_{self.trig}_b{self.block}{weave}"
+
+    @property
+    def for_ram(self) -> bool:
+        """It is made for data beyond the caches, and slow within them."""
+        return self.weave > 1
 
     @property
     def axes(self) -> dict[str, str | int]:
@@ -117,8 +128,10 @@ class Candidate:
             "order": "columns" if kernel.unroll else "rows",
             "unroll": kernel.unroll,
             "prefetch": int(kernel.prefetch),
+            "stream": int(kernel.stream),
             "trig": self.trig,
             "block": self.block,
+            "weave": self.weave,
         }
 
     @staticmethod
@@ -127,8 +140,10 @@ class Candidate:
             problem = Problem(problem.op, problem.dtype, problem.layout)
         target = BY_NAME[axes["target"]]
         form = _one_of(axes["form"], forms(problem, target))
-        kernel = Kernel(problem, target, form, int(axes["unroll"]), bool(axes["prefetch"]))
-        return Candidate(kernel, _one_of(axes["trig"], TRIGS), int(axes["block"]))
+        stream = bool(axes.get("stream")) and target.streams
+        kernel = Kernel(problem, target, form, int(axes["unroll"]), bool(axes["prefetch"]), stream)
+        trig, weave = _one_of(axes["trig"], TRIGS), int(axes.get("weave", 1))
+        return Candidate(kernel, trig, int(axes["block"]), weave)
 
 
 def _one_of(word: str, allowed: tuple[str, ...]) -> str:
@@ -162,7 +177,7 @@ def excluded(candidate: Candidate) -> str | None:
     steps = -(-problem.pairs // step_pairs)
     known = bool(target.lanes and problem.pairs)
     angles = problem.op not in ("shift", "alibi")
-    short_block = candidate.block < BLOCKS[-1]
+    short_block = candidate.block < BLOCKS[0]
     rules = {
         "the target adds nothing for this type": target.only_dtype not in (None, problem.dtype),
         "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
@@ -175,16 +190,28 @@ def excluded(candidate: Candidate) -> str | None:
         "a row's ends need more than a narrow tile": problem.op == "unaligned"
         and kernel.unroll in (1, 2)
         and steps > 2,
+        "only a copy's stores can skip the caches, and only RAM is slower": kernel.stream
+        and not (target.streams and problem.op == "copy" and candidate.for_ram),
+        "these go a token at a time": candidate.for_ram and problem.op in ("prologue", "alibi"),
+        "in RAM only the order of addresses matters": candidate.for_ram
+        and (
+            kernel.unroll != ROWS
+            or kernel.prefetch
+            or short_block
+            or candidate.trig == "table"
+            or kernel.form != forms(problem, target)[0]
+        ),
         "a narrow target is bound by arithmetic": not target.thorough
-        and (kernel.prefetch or short_block or kernel.unroll == 1),
+        and (kernel.prefetch or short_block or kernel.unroll == 1 or candidate.for_ram),
     }
     return next((reason for reason, applies in rules.items() if applies), None)
 
 
 def candidates(problem: Problem, target: Target) -> Iterator[Candidate]:
-    axes = product(forms(problem, target), UNROLLS, PREFETCHES, TRIGS, BLOCKS)
-    for form, unroll, prefetch, trig, block in axes:
-        candidate = Candidate(Kernel(problem, target, form, unroll, prefetch), trig, block)
+    axes = product(forms(problem, target), UNROLLS, PREFETCHES, STREAMS, TRIGS, BLOCKS, WEAVES)
+    for form, unroll, prefetch, stream, trig, block, weave in axes:
+        kernel = Kernel(problem, target, form, unroll, prefetch, stream)
+        candidate = Candidate(kernel, trig, block, weave)
         if not excluded(candidate):
             yield candidate
 

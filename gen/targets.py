@@ -13,6 +13,7 @@ class Target:
     defines: tuple[str, ...] = ()
     only_dtype: str | None = None  # a refinement of another target, with no general kernels
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
+    streams: bool = False  # it has stores that pass the caches by
     stands_in_for: str = ""  # its general kernels are built only where that target is not
 
 
@@ -33,8 +34,8 @@ TARGETS = (
     Target(
         "avx128", "x86_64", 4, f"{_X86} && {_compiler(6, 7)}", thorough=False, stands_in_for="avx2"
     ),
-    Target("avx2", "x86_64", 8, f"{_X86_WIDE} && {_compiler(6, 7)}"),
-    Target("avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}"),
+    Target("avx2", "x86_64", 8, f"{_X86_WIDE} && {_compiler(6, 7)}", streams=True),
+    Target("avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}", streams=True),
     Target(
         "avx512bf16",
         "x86_64",
@@ -43,6 +44,7 @@ TARGETS = (
         wrapper="avx512",
         defines=("SIMD_NATIVE_BF16",),
         only_dtype="bf16",
+        streams=True,
     ),
     Target("neon", "aarch64", 4, _ARM),
     Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}"),

@@ -1,6 +1,6 @@
 """Cuts a row into the tiles and steps that a kernel template spells out, as C expressions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gen.space import ROWS, Kernel, step_vectors
 
@@ -23,6 +23,7 @@ class Step:
     id: int
     partial: int | str | None = None  # how many pairs, if the row ends within the step
     shift: int = 0
+    store: str = "store"  # or "stream"
 
     @property
     def ids(self) -> list[int]:
@@ -78,7 +79,7 @@ def _prefetches(kernel: Kernel, pairs: int) -> list[str]:
     second = problem.distance if problem.layout == "half" else pairs
     touched = [*range(pairs), *range(second, second + pairs)]
     offsets = sorted({element * size // LINE_BYTES * LINE_BYTES for element in touched})
-    rows = [("READ", "from")] + [("WRITE", "to")] * (problem.op == "copy")
+    rows = [("READ", "from")] + [("WRITE", "to")] * (problem.op == "copy" and not kernel.stream)
     return [f"ROPE_WILL_{how}({row}, {AHEAD_BYTES + at})" for how, row in rows for at in offsets]
 
 
@@ -96,6 +97,8 @@ def _tile(kernel: Kernel, vectors: int, partial: int = 0, lead: int = 0) -> Tile
     steps += [Step(kernel.form, lanes, first + i, None, shift) for i in range(0, covered, wide)]
     steps += [Step(narrow, lanes, first + i, None, shift) for i in range(covered, vectors)]
     steps += [Step(narrow, lanes, first + vectors, partial, shift)] * bool(partial)
+    if kernel.stream:
+        steps = [replace(step, store="stream") for step in steps]
     pairs = lead + vectors * (lanes or 4) + partial
     span = str(pairs) if lanes else _lanes(None, vectors)
     return Tile(steps, span, _prefetches(kernel, pairs), once=bool(lead))

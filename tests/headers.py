@@ -42,6 +42,8 @@ def each_form(target):
 def _won_by(candidate):
     problem = candidate.kernel.problem
     return vars(problem) | {
+        "q_heads": SPEC["q_heads"],
+        "kv_heads": SPEC["kv_heads"],
         "compiler": 0,
         "core_kind": 0,
         "contests": [{"tokens": 1, "winner": candidate.name}],

@@ -33,7 +33,7 @@ def field(target, dtype="f32", layout="half"):
 
 
 def pick(target, index, trig="fly"):
-    return [each.name for each in field(target) if each.trig == trig][index]
+    return [each.name for each in field(target) if each.trig == trig and not each.for_ram][index]
 
 
 def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):

@@ -150,7 +150,7 @@ def test_a_real_run_checks_and_times_every_contender(tuned, tmp_path):
     peers = {"ggml", "onnxruntime", "openvino"}
     present = {name for name in peers if record["rivals"][name]["version"]}
     roles = {one["role"] for one in contenders}
-    assert roles == {"ours", "floor", "convert", "plain", "warm"} | present
+    assert roles == {"ours", "floor", "convert", "turn", "plain", "warm"} | present
     assert all(f"{name}MISSING" in done.stdout.replace(" ", "") for name in peers - present)
     assert done.stdout.endswith(tables(record)[-1].text())
     assert "## Targets" in (tmp_path / "bench.md").read_text()

@@ -91,7 +91,7 @@ def test_the_merge_says_what_it_passed_over(fleet):
     assert "1 Haswell, gcc, up to avx2: another run on the same CPU and compiler speaks" in notes
     assert "3 EPYC-Rome, gcc: 2 of its winners cannot be built any more" in notes
     assert re.search(r"\d+ kernels passed", notes)
-    assert re.search(rf'{{"{B}",\n.*\n.*, 1, 2, 1}}', text)  # while it fits that CPU's cache
+    assert re.search(rf'{{"{B}",\n.*\n.*, 1, 16, 1}}', text)  # 2 tokens of 8 heads fit its cache
     assert "#define ROPE_THREADS_PAY_FROM 64\n" in text
     assert re.search(rf'{{"{WIDE}",\n.*\n.*INT64_MAX, 0}}', text)  # for other CPUs with AVX-512
 
@@ -124,7 +124,7 @@ def test_results_of_different_models_are_refused(tuned, tmp_path):
     [
         ({"dropped_axis": 3}, True),
         ({"prefetch": None}, True),  # an axis that came later
-        ({"block": 1}, False),
+        ({"block": 12}, False),
         ({"form": "../x"}, False),
         ({"target": "mmx"}, None),
     ],

@@ -25,7 +25,7 @@ def planting(tmp_path, plants):
 
 def test_each_kind_of_fault_is_named(tuned, tmp_path):
     names = [each["name"] for each in load_result(tuned)["problems"][0]["candidates"]]
-    kernels = sorted({re.sub(r"_(fly|table)_b\d+$", "", n) for n in names if "_any_" not in n})
+    kernels = sorted({re.sub(r"_(fly|table)_b.*", "", n) for n in names if "_any_" not in n})
     faults = [
         ("compile_error", "not C;", "error"),
         ("crash", "__builtin_trap();", ""),
@@ -43,7 +43,7 @@ def test_each_kind_of_fault_is_named(tuned, tmp_path):
     (problem,) = load_result(tmp_path / "out")["problems"]
     passed = set()
     for each in problem["candidates"]:
-        kernel = re.sub(r"_(fly|table)_b\d+$", "", each["name"])
+        kernel = re.sub(r"_(fly|table)_b.*", "", each["name"])
         outcome, _, words = planted.get(kernel, ("passed", "", ""))
         assert each["outcome"] == outcome and words in each.get("detail", ""), each
         assert ("timings" in each) == (outcome == "passed")

@@ -23,12 +23,36 @@ def test_the_result_records_every_candidate(tuned):
             assert 0 < figure[1] <= figure[0] <= figure[2]
     for each in problem["candidates"]:
         timing = each["timings"][1]
+        if each["axes"]["weave"] > 1:
+            assert timing is None  # it is for data beyond the caches
+            continue
         assert 0 < each["error"] < 5e-7 and len(timing["samples"]) >= 3
         missing = [event is None for event in result["counters"]["events"]]
         assert all(
             count is None for count, gone in zip(timing["counters"], missing, strict=True) if gone
         )
     assert all(point["error"] < 5e-7 for point in result["accuracy"]) and result["accuracy"]
+
+
+def test_candidates_for_ram_run_in_large_contests_and_a_shift_gets_one(tmp_path):
+    shape = [
+        "--head-dim",
+        64,
+        "--q-heads",
+        24,
+        "--kv-heads",
+        8,
+        "--dtype",
+        "f32",
+        "--layout",
+        "half",
+    ]
+    ropetune("tune", *shape, "--ops", "shift", "--budget", 30, "--out", tmp_path)
+    (problem,) = load_result(tmp_path)["problems"]
+    assert [each["tokens"] for each in problem["contests"]] == [1, 16, 512, 32768]
+    woven = [each["timings"] for each in problem["candidates"] if each["axes"]["weave"] > 1]
+    assert all(timings[:3] == [None] * 3 for timings in woven)
+    assert any(timings[3] for timings in woven)
 
 
 def test_the_table_goes_to_standard_output_and_notes_to_standard_error(tuned):

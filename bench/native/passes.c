@@ -13,8 +13,10 @@
 #include "simd/neon.h"
 #else
 #include "simd/portable.h"
+#define simd_turn_neighbours simd_turn /* one lane holds no pair */
 #endif
 #include "simd/shared/norms.h"
+#include "simd/shared/turn.h"
 
 /* Without simd_kept a compiler could see that a round trip changes nothing. */
 SIMD_FN void round_trip_f16(char *row, ptrdiff_t i, int n) {
@@ -47,15 +49,57 @@ static SIMD_TARGET void round_trip(char *rows, ptrdiff_t count, ptrdiff_t elemen
         round_trip_row(rows + row * stride, elements, ROPE_BF16);
 }
 
-SIMD_FN void weigh(char *row, int i, int n, const float *weight, simd_f32 scale, rope_dtype dtype) {
-    const simd_f32 v =
-        simd_mul(simd_mul(simd_load(row, i, dtype, n), scale), simd_load_f32(weight, i, n));
+SIMD_FN void store(char *row, ptrdiff_t i, simd_f32 v, rope_dtype dtype, int n) {
     if (dtype == ROPE_F32)
         simd_store_f32(row, i, v, n);
     else if (dtype == ROPE_F16)
         simd_store_f16(row, i, v, n);
     else
         simd_store_bf16(row, i, v, n);
+}
+
+SIMD_FN void turn_as(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layout layout) {
+    const simd_f32 c = simd_kept(simd_splat(0)), s = simd_kept(simd_splat(1));
+    const ptrdiff_t step = 2 * (ptrdiff_t)SIMD_LANES;
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i + step <= elements; i += step) {
+        simd_f32 x, y;
+        if (dtype == ROPE_BF16) {
+            simd_load_words(data, i, &x, &y, SIMD_LANES);
+        } else {
+            x = simd_load(data, i, dtype, SIMD_LANES);
+            y = simd_load(data, i + SIMD_LANES, dtype, SIMD_LANES);
+        }
+        if (layout == ROPE_HALF)
+            simd_turn(&x, &y, c, s, c, s);
+        else
+            simd_turn_neighbours(&x, &y, c, s, c, s);
+        if (dtype == ROPE_BF16) {
+            simd_store_words(data, i, x, y, SIMD_LANES);
+        } else {
+            store(data, i, x, dtype, SIMD_LANES);
+            store(data, i + SIMD_LANES, y, dtype, SIMD_LANES);
+        }
+    }
+}
+
+static SIMD_TARGET void turn(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layout layout) {
+    if (dtype == ROPE_BF16) /* words need no shuffle in either layout */
+        turn_as(data, elements, ROPE_BF16, ROPE_HALF);
+    else if (dtype == ROPE_F16 && layout == ROPE_HALF)
+        turn_as(data, elements, ROPE_F16, ROPE_HALF);
+    else if (dtype == ROPE_F16)
+        turn_as(data, elements, ROPE_F16, ROPE_INTERLEAVED);
+    else if (layout == ROPE_HALF)
+        turn_as(data, elements, ROPE_F32, ROPE_HALF);
+    else
+        turn_as(data, elements, ROPE_F32, ROPE_INTERLEAVED);
+}
+
+SIMD_FN void weigh(char *row, int i, int n, const float *weight, simd_f32 scale, rope_dtype dtype) {
+    const simd_f32 v =
+        simd_mul(simd_mul(simd_load(row, i, dtype, n), scale), simd_load_f32(weight, i, n));
+    store(row, i, v, dtype, n);
 }
 
 SIMD_FN void normalise_as(char *rows, ptrdiff_t count, int width, const float *weight,
@@ -97,4 +141,4 @@ static SIMD_TARGET void narrow_to_f16(char *dst, const char *src, ptrdiff_t elem
         simd_store_f16(dst, i, simd_load_f32(src, i, (int)(elements - i)), (int)(elements - i));
 }
 
-const native_passes passes = {round_trip, normalise, narrow_to_f16};
+const native_passes passes = {round_trip, turn, normalise, narrow_to_f16};

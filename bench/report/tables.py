@@ -1,6 +1,6 @@
 """The report's tables, in the order in which they are printed."""
 
-from bench.report import targets, tuning
+from bench.report import bounds, targets, tuning
 from bench.report.cells import Cell, Estimate, Record, read_cells
 from bench.report.layout import Table, figure, with_spread
 
@@ -8,6 +8,7 @@ from bench.report.layout import Table, figure, with_spread
 COLUMNS = (
     ("/floor", "floor", True),
     ("/convert", "convert", True),
+    ("/turn", "turn", True),
     ("plain/", "plain", False),
     ("plain, warm row/", "warm", False),
     ("ggml/", "ggml", False),
@@ -121,6 +122,7 @@ def tables(record: Record) -> list[Table]:
         side_by_side(cells),
         errors(cells),
         faults(cells),
+        bounds.table(cells),
         tuning.gains(record["tuning"]),
         targets.verdicts(cells, tuning.disagreements(cells, record["tuning"])),
     ]

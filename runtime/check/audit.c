@@ -44,12 +44,14 @@ static void audit_public(audit *a, rope_spec spec, rope_op family) {
         return;
     snprintf(a->report->current, sizeof a->report->current, "%s %s %s", op_names[family],
              dtype_names[spec.dtype], layout_names[spec.layout]);
-    /* A size from the range of each kernel that the header may choose. */
+    /* A size from the range of each kernel that the header may choose. The gate cuts the largest
+     * down, so their kernels are reached only by audit_kernel. */
+    const int64_t heads = spec.q_heads ? spec.q_heads + spec.kv_heads : 1;
     int sizes[ROPE_MAX_CHOICES + 2] = {1}, count = 1;
     for (const rope_kernel *k = a->kernels; k < a->kernels + a->count; k++)
         if (k->dtype == spec.dtype && k->layout == spec.layout && rope_family(k->op) == family &&
-            k->min_tokens > 1 && count <= ROPE_MAX_CHOICES)
-            sizes[count++] = (int)k->min_tokens;
+            k->min_rows > heads && count <= ROPE_MAX_CHOICES)
+            sizes[count++] = (int)((k->min_rows + heads - 1) / heads);
     const gate_request request = {spec, family, true, a->request.seed, a->request.trials, sizes};
     a->report->public_digest += audit_subject(a, (subject){.header = a->header}, request);
 }

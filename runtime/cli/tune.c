@@ -65,22 +65,24 @@ static bool read_ops(const options *parsed, settings *asked, failure *why) {
 static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
 /* Enough tokens for the data to outgrow the caches, within 128 MiB of f32. */
-static int uncached_tokens(const model *loaded) {
+static int uncached_tokens(const model *loaded, rope_op op) {
     const model_rope *first = &loaded->ropes[0];
-    scenario what = {rope_is_alibi(&first->spec) ? ROPE_OP_ALIBI : ROPE_OP_ROTATE, first->spec,
+    scenario what = {rope_is_alibi(&first->spec) ? ROPE_OP_ALIBI : op, first->spec,
                      first->shared_key};
     what.spec.dtype = ROPE_F32;
-    int tokens = 4096;
+    int tokens = op == ROPE_OP_SHIFT ? 32768 : 4096;
     while (tokens > 512 && scenario_memory(&what, tokens) - scenario_memory(&what, 0) > 128 << 20)
         tokens /= 2;
     return tokens;
 }
 
 static bool read_tokens(const options *parsed, settings *asked, failure *why) {
-    int listed[MAX_REGIMES] = {1, 16, 512, uncached_tokens(asked->model)};
+    int listed[MAX_REGIMES] = {1, 16, 512, uncached_tokens(asked->model, ROPE_OP_ROTATE)};
     int count = asked->budget < SHORT_BUDGET ? 3 : 4;
     if (!option_ints(parsed, "tokens", 1, MAX_TOKENS, listed, MAX_REGIMES, &count, why))
         return false;
+    if (count == 4 && !option_text(parsed, "tokens"))
+        asked->shift_tokens = uncached_tokens(asked->model, ROPE_OP_SHIFT);
     qsort(listed, count, sizeof *listed, ascending);
     for (int i = 0; i < count; i++)
         if (i == 0 || listed[i] != listed[i - 1])

@@ -22,16 +22,29 @@ typedef struct {
     int count;
 } heat;
 
+static int by_doubt(const void *a, const void *b, void *runners) {
+    const int i = *(const int *)a, j = *(const int *)b;
+    const double x = ((runner *)runners)[i].doubt, y = ((runner *)runners)[j].doubt;
+    return x != y ? (x > y) - (x < y) : i - j;
+}
+
 /* Entering a runner costs a sample or two, and so do its screening and counting. */
 static void enter_runners(heat *h) {
     race *contest = h->contest;
+    int *order = memory_zeroed(contest->count, sizeof *order);
+    for (int i = 0; i < contest->count; i++)
+        order[i] = i;
+    qsort_r(order, contest->count, sizeof *order, by_doubt, contest->runners);
     const double deadline = clock_share(contest->deadline, 0.15);
-    for (int i = 0; i < contest->count && (!h->count || clock_now() < deadline); i++)
-        if (contest->runners[i].kernel) {
-            const subject who = {.kernel = contest->runners[i].kernel};
-            h->entrants[i] = entrant_prepare(&h->on, ENTRANT_SUBJECT, i, who, &h->plans[i]);
-            h->field[h->count++] = &h->entrants[i];
-        }
+    for (int next = 0; next < contest->count && (!h->count || clock_now() < deadline); next++) {
+        const int i = order[next];
+        if (!contest->runners[i].kernel)
+            continue;
+        const subject who = {.kernel = contest->runners[i].kernel};
+        h->entrants[i] = entrant_prepare(&h->on, ENTRANT_SUBJECT, i, who, &h->plans[i]);
+        h->field[h->count++] = &h->entrants[i];
+    }
+    free(order);
 }
 
 static int by_score(const void *a, const void *b, void *scores) {

@@ -9,7 +9,9 @@ typedef enum { STAGE_NONE, STAGE_SCREEN, STAGE_HEAT, STAGE_FINAL } race_stage;
 
 typedef struct {
     const rope_kernel *kernel; /* NULL: does not run */
-    int size;                  /* of its code */
+    int size;                  /* of the code that it adds to the header */
+
+    double doubt; /* those with the least enter first, in case time runs out */
 
     race_stage stage; /* the last that it reached, which the figures are from */
     samples timed;
@@ -26,7 +28,7 @@ typedef struct {
     baselines against;
     double deadline;
     uint64_t seed;
-    runner *runners; /* the likeliest first, in case time runs out */
+    runner *runners; /* of those with the same doubt, the likeliest first */
     int count;
 
     int winner; /* -1: none */

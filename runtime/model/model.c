@@ -78,11 +78,10 @@ model *model_load(const char *source, const options *flags, failure *why) {
     model *loaded = memory_zeroed(1, sizeof *loaded);
     loaded->unused = json_new_list();
     loaded->notes = json_new_list();
-    loaded->is_default = !source && !flags_describe_model(flags);
 
     char *file = NULL;
     bool good = true;
-    if (source || loaded->is_default)
+    if (source || !flags_describe_model(flags))
         good = source_read(source, flags, loaded, &file, why);
     else
         start_plain(loaded);

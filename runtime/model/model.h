@@ -27,8 +27,7 @@ typedef struct {
 } model_rope;
 
 typedef struct {
-    char name[128];  /* for people: valid UTF-8, one line, and no folder of the user's in it */
-    bool is_default; /* neither a model nor a shape flag was given */
+    char name[128]; /* for people: valid UTF-8, one line, and no folder of the user's in it */
     int rope_count;
     model_rope ropes[MODEL_MAX_ROPES];
 

@@ -107,6 +107,8 @@ static json *add_problem(const merger *m, const setup *on, const json *problem, 
     }
     json_set(record, "compiler", json_new_int(on->number - 1));
     json_set(record, "core_kind", json_new_int(0));
+    json_set(record, "q_heads", json_new_int(json_int_at(problem, "q_heads")));
+    json_set(record, "kv_heads", json_new_int(json_int_at(problem, "kv_heads")));
     json_set(record, "contests", json_new_list());
     json_set(record, "candidates", json_new_list());
     return json_append(json_get(m->merged, "problems"), record);

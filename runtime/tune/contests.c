@@ -10,20 +10,46 @@
 
 enum { GRACE_SECONDS = 600 }; /* a backstop: each call has a far shorter deadline of its own */
 
-/* Where one call takes milliseconds, only those near the best at the size before are worth it. */
-static bool is_hopeless(const contests *held, int index, int entry) {
-    if (index == 0 || scenario_traffic(&held->posed->what, held->races[index].tokens) < 64e6)
-        return false;
-    const race *before = &held->races[index - 1];
-    const runner *one = &before->runners[entry];
-    return before->tokens > 1 && entry > 0 && /* the best target's general kernel always runs */
-           !(one->stage && one->over_winner.median <= 1.3);
+/* Bytes read and written by a call that probably reaches RAM, and by one that takes milliseconds.
+ */
+#define FAR_TRAFFIC 32e6
+#define SLOW_TRAFFIC 64e6
+
+/* How unlikely a candidate is to win; INFINITY keeps it out. Only large calls are too slow to try
+ * them all. There, the best target's general kernel and those made for RAM go first, then each
+ * kernel's best candidate at the size before, then the others that were near the best. */
+static double doubt(const contests *held, int index, int entry) {
+    const double traffic = scenario_traffic(&held->posed->what, held->races[index].tokens);
+    const rope_kernel *kernel = &held->entered[entry]->kernel;
+    if (kernel->weave > 1)
+        return traffic < FAR_TRAFFIC ? INFINITY : -1;
+    if (entry == 0)
+        return -2;
+    if (index == 0 || traffic < FAR_TRAFFIC || held->races[index - 1].tokens == 1)
+        return 0;
+    const runner *before = held->races[index - 1].runners;
+    const double behind = before[entry].stage ? before[entry].over_winner.median : 3;
+    if (traffic >= SLOW_TRAFFIC && behind > 1.3)
+        return INFINITY;
+    bool outdone = false;
+    for (int i = 0; i < held->count; i++)
+        outdone |= held->entered[i]->kernel.run == kernel->run && before[i].stage &&
+                   before[i].over_winner.median < behind;
+    return behind + outdone;
+}
+
+/* What a candidate would add to the header. */
+static int added_code(const contests *held, int index, const candidate *one) {
+    for (const race *before = held->races; before < held->races + index; before++)
+        if (held->entered[before->winner]->kernel.run == one->kernel.run)
+            return 0;
+    return json_int_at(one->entry, "size");
 }
 
 static void line_up(contests *held, int index, contest_rules rules) {
     race *contest = &held->races[index];
     *contest = (race){.what = held->posed->what,
-                      .tokens = rules.asked->tokens[index],
+                      .tokens = problem_tokens(held->posed, rules.asked, index),
                       .where = rules.where,
                       .against = rules.against,
                       .deadline = clock_share(rules.deadline, 1.0 / (held->race_count - index)),
@@ -38,11 +64,11 @@ static void line_up(contests *held, int index, contest_rules rules) {
             repeats |= contest->runners[j].kernel &&
                        held->entered[j]->kernel.run == one->kernel.run &&
                        held->entered[j]->kernel.tabled == one->kernel.tabled;
-        contest->runners[i] = (runner){.kernel = one->outcome == OUTCOME_PASSED && !repeats &&
-                                                         !is_hopeless(held, index, i)
-                                                     ? &one->kernel
-                                                     : NULL,
-                                       .size = json_int_at(one->entry, "steps")};
+        const double unlikely = doubt(held, index, i);
+        const bool runs = one->outcome == OUTCOME_PASSED && !repeats && isfinite(unlikely);
+        contest->runners[i] = (runner){.kernel = runs ? &one->kernel : NULL,
+                                       .size = added_code(held, index, one),
+                                       .doubt = unlikely};
         for (int event = 0; event < COUNTER_COUNT; event++)
             contest->runners[i].counts[event] = NAN;
     }

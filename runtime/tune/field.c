@@ -37,7 +37,8 @@ static candidate read_candidate(const field *made, field_request request, const 
                                .target = one.isa->general->target,
                                .op = one.posed->what.op,
                                .block = json_int_at(axes, "block"),
-                               .tabled = strcmp(json_text_at(axes, "trig"), "table") == 0};
+                               .tabled = strcmp(json_text_at(axes, "trig"), "table") == 0,
+                               .weave = json_int_at(axes, "weave")};
     if (*built->fault) {
         one.outcome = OUTCOME_COMPILE_ERROR;
         snprintf(one.detail, sizeof one.detail, "%s", built->fault);

@@ -48,13 +48,14 @@ static bool time_header(run *state, int compiler_index, const header_api *header
         const int kind = i / state->problem_count;
         const json *record =
             json_at(json_get(state->result, "problems"), compiler_index * count + i);
+        const problem *posed = &state->problems[i % state->problem_count];
         confirmation job = {.header = header,
-                            .what = state->problems[i % state->problem_count].what,
+                            .what = posed->what,
                             .where = run_placement(state, kind, asked->threads),
                             .against = tools->against};
         baselines_build_plain(&job.against, &state->shop, &tools->cc, &job.what);
         for (int regime = 0; regime < asked->regimes; regime++) {
-            job.tokens = asked->tokens[regime];
+            job.tokens = problem_tokens(posed, asked, regime);
             job.deadline = clock_share(deadline, 0.5 / ((count - i) * asked->regimes - regime));
             if (!confirm_in_child(confirm_header, &job, why))
                 return false;

@@ -54,6 +54,11 @@ problem *problems_list(const settings *asked, int *count) {
     return list;
 }
 
+int problem_tokens(const problem *posed, const settings *asked, int regime) {
+    const bool own = posed->what.op == ROPE_OP_SHIFT && regime == asked->regimes - 1;
+    return own && asked->shift_tokens ? asked->shift_tokens : asked->tokens[regime];
+}
+
 json *problem_record(const problem *posed) {
     const rope_spec *spec = &posed->what.spec;
     json *record = json_new_map();

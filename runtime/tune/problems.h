@@ -13,6 +13,9 @@ typedef struct {
 /* A new array. Specs that differ only in frequencies or head counts share their problems. */
 problem *problems_list(const settings *asked, int *count);
 
+/* The size of its contest number `regime`. */
+int problem_tokens(const problem *posed, const settings *asked, int regime);
+
 /* {"op", "dtype", "layout", "pairs", "distance", and the shape that it is timed at} */
 json *problem_record(const problem *posed);
 

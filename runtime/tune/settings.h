@@ -18,6 +18,7 @@ typedef struct {
     unsigned f32_ops;              /* further operations, for f32 alone */
     int tokens[MAX_REGIMES];       /* ascending */
     int regimes;
+    int shift_tokens; /* in place of the last, since a shift has only K; 0: the same */
     int threads;
     const char *compilers[MAX_COMPILERS];
     int compiler_count;

@@ -14,13 +14,13 @@
 
 static bool check_fit(const run *state, failure *why) {
     const settings *asked = state->asked;
-    const int cores = host_core_count(state->machine, 0),
-              tokens = asked->tokens[asked->regimes - 1];
+    const int cores = host_core_count(state->machine, 0);
     const double available = 0.5 * (double)host_memory_bytes(state->machine);
     if (asked->threads > cores)
         return fail(why, FAILED_INPUT, "--threads %d: this process may use only %d such core%s",
                     asked->threads, cores, cores == 1 ? "" : "s");
     for (int i = 0; i < state->problem_count; i++) {
+        const int tokens = problem_tokens(&state->problems[i], asked, asked->regimes - 1);
         const double needed = scenario_memory(&state->problems[i].what, tokens);
         if (needed > available)
             return fail(

@@ -5,31 +5,37 @@
 #include "intrinsics.h"
 
 #define ROPE_MAX_BLOCK (ROPE_ANGLE_FLOATS / (2 * ROPE_PAD))
+/* Kernels prefetch a table this far ahead. The rows before would miss one line at a time. */
+#define ROPE_ROWS_AHEAD 2
 
 typedef struct rope_angles {
     const float *cos, *sin; /* NULL: these tokens do not turn */
     ptrdiff_t stride;
+    ptrdiff_t ahead; /* bytes to the rows of a table that are worth prefetching, or 0 */
     int tokens;
     int buffer_holds_delta; /* a shift's last angles are still in the buffer */
     float *buffer;
     int32_t positions[ROPE_MAX_BLOCK * ROPE_MAX_AXES]; /* [token, axis] */
 } rope_angles;
 
+static inline int rope_block(const rope_plan *plan, const rope_kernel *kernel) {
+    return rope_min(kernel->block, plan->max_block);
+}
+
 static inline void rope_point_at(rope_angles *angles, const float *rows, int pairs, int tokens) {
     angles->cos = rows;
     angles->sin = rows + rope_padded(pairs);
     angles->stride = 2 * (ptrdiff_t)rope_padded(pairs);
+    angles->ahead = 0;
     angles->tokens = tokens;
 }
 
-/* Kernels prefetch a table two rows ahead; the first rows would miss one cache line at a time. */
 static inline void rope_prefetch_rows(const void *cosines, const void *sines, ptrdiff_t bytes,
-                                      ptrdiff_t stride, int tokens) {
-    for (ptrdiff_t row = 0; row < rope_min(tokens, 2); row++)
-        for (ptrdiff_t line = 0; line < bytes; line += 64) {
-            ROPE_PREFETCH((const char *)cosines + row * stride + line, 0);
-            ROPE_PREFETCH((const char *)sines + row * stride + line, 0);
-        }
+                                      ptrdiff_t stride, int first, int last) {
+    for (ptrdiff_t row = first; row < last; row++)
+        for (ptrdiff_t line = 0; line < bytes; line += 64)
+            ROPE_WILL_READ(cosines, row * stride + line),
+                ROPE_WILL_READ(sines, row * stride + line);
 }
 
 /* How many tokens from this one on, at most `limit`, have positions that rise by `step`. */
@@ -55,14 +61,18 @@ static inline void rope_compute_angles(const rope_call *call, rope_angles *angle
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
 }
 
-/* A position's row of the plan's table, if there is one and the kernel wants it; or NULL. */
-static inline const float *rope_own_row(const rope_plan *plan, const rope_kernel *kernel,
-                                        int64_t position, int tokens) {
-    if (!kernel->tabled || position < 0 || position >= plan->table_rows)
+/* The plan's table from a position on, if the kernel wants it for a run of tokens; or NULL. The
+ * first row is probably in RAM, and waiting for it pays only for a whole block, unless the kernel
+ * won even the smallest calls with a table. */
+static inline const float *rope_own_rows(const rope_plan *plan, const rope_kernel *kernel,
+                                         int64_t position, int tokens) {
+    if (!kernel->tabled || position < 0 || position + tokens > plan->table_rows ||
+        (tokens < rope_block(plan, kernel) && kernel->min_rows > 1))
         return NULL;
     const ptrdiff_t padded = rope_padded(plan->pairs);
     const float *row = plan->table + position * 2 * padded;
-    rope_prefetch_rows(row, row + padded, 4 * padded, 8 * padded, tokens);
+    rope_prefetch_rows(row, row + padded, 4 * padded, 8 * padded, 0,
+                       rope_min(tokens, ROPE_ROWS_AHEAD));
     return row;
 }
 
@@ -109,22 +119,26 @@ static inline void rope_callers_angles(const rope_call *call, rope_angles *angle
                                         : rope_position(args, sequence, token, 0);
     const char *cosines = (const char *)table->cos + row * stride;
     const char *sines = (const char *)table->sin + row * stride;
-    rope_prefetch_rows(cosines, sines, rope_dtype_bytes(dtype) * step * plan->pairs, stride,
-                       tokens);
+    const ptrdiff_t bytes = rope_dtype_bytes(dtype) * step * plan->pairs;
+    rope_prefetch_rows(cosines, sines, bytes, stride, 0, rope_min(tokens, ROPE_ROWS_AHEAD));
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
     if (dtype == ROPE_F32 && step == 1 && !args->inverse && plan->dtype != ROPE_BF16) {
         angles->cos = (const float *)(const void *)cosines;
         angles->sin = (const float *)(const void *)sines;
         angles->stride = stride / (ptrdiff_t)sizeof(float);
+        angles->ahead = ROPE_ROWS_AHEAD * stride;
         return;
     }
     const rope_target *target = call->operands[0].kernel->target;
-    for (int i = 0; i < tokens; i++) {
-        float *to = angles->buffer + i * angles->stride;
-        target->convert(to, ROPE_F32, cosines + i * stride, dtype, step, plan->pairs, NULL, 1);
-        target->convert(to + rope_padded(plan->pairs), ROPE_F32, sines + i * stride, dtype, step,
-                        plan->pairs, NULL, args->inverse ? -1.0F : 1.0F);
-    }
+    rope_rows rows = rope_rows_of(angles->buffer, ROPE_F32, cosines, dtype, plan->pairs);
+    rows.rows = tokens, rows.step = step;
+    rows.src_stride = stride, rows.dst_stride = (ptrdiff_t)rope_row_bytes(plan);
+    target->convert(&rows);
+    rows.src = sines, rows.dst += rows.dst_stride / 2;
+    rows.scale = args->inverse ? -1.0F : 1.0F;
+    target->convert(&rows);
+    if (tokens == limit && token + tokens < args->tokens) /* the run probably goes on */
+        rope_prefetch_rows(cosines, sines, bytes, stride, tokens, 2 * tokens);
 }
 
 /* Covers at least one and at most `remaining` tokens. */
@@ -141,12 +155,16 @@ static inline void rope_next_angles(const rope_call *call, rope_angles *angles, 
         rope_callers_angles(call, angles, sequence, token, tokens);
         return;
     }
-    const int64_t first = rope_position(args, sequence, token, 0);
-    const float *row = rope_own_row(plan, call->operands[0].kernel, first, tokens);
-    if (row && call->axes == 1 && !args->inverse) {
-        const int limit = rope_min(tokens, (int)(plan->table_rows - first));
-        rope_point_at(angles, row, plan->pairs, rope_run_length(call, sequence, token, limit, 1));
-        return;
+    const rope_kernel *kernel = call->operands[0].kernel;
+    if (kernel->tabled && plan->table && call->axes == 1 && !args->inverse) {
+        const int run = rope_run_length(call, sequence, token, tokens, 1);
+        const float *rows =
+            rope_own_rows(plan, kernel, rope_position(args, sequence, token, 0), run);
+        if (rows) {
+            rope_point_at(angles, rows, plan->pairs, run);
+            angles->ahead = ROPE_ROWS_AHEAD * (ptrdiff_t)rope_row_bytes(plan);
+            return;
+        }
     }
     for (int i = 0; i < tokens; i++)
         for (int axis = 0; axis < call->axes; axis++)

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ROPE_ABI 1 /* changes whenever a struct below does */
+#define ROPE_ABI 2 /* changes whenever a struct below does */
 #define ROPE_MAX_HEAD_DIM 4096
 #define ROPE_MAX_ROTARY_DIM 1024
 #define ROPE_MAX_PAIRS (ROPE_MAX_ROTARY_DIM / 2)

@@ -2,82 +2,25 @@
 #pragma once
 
 #include "decode.h"
-
-/* Writes what does not turn in each of the job's rows: copied bit for bit, or in a prologue
- * weighed, scaled and converted. */
-static inline void rope_write_rest(const rope_plan *plan, const rope_operand *operand, int pairs) {
-    const rope_job *job = &operand->job;
-    const ptrdiff_t src_bytes = rope_dtype_bytes(job->src_dtype);
-    const ptrdiff_t dst_bytes = rope_dtype_bytes(job->dst_dtype);
-    const int second = plan->layout == ROPE_HALF ? job->distance : pairs;
-    const int spans[3][2] = {
-        {-operand->offset, 0}, {pairs, second}, {second + pairs, operand->width - operand->offset}};
-    for (int span = 0; span < 3; span++) {
-        const int first = spans[span][0], count = spans[span][1] - first;
-        for (int token = 0; count && token < job->tokens; token++)
-            for (int head = 0; head < job->heads; head++) {
-                const char *src = job->src + token * job->src_token + head * job->src_head;
-                char *dst = job->dst + token * job->dst_token + head * job->dst_head;
-                if (operand->fused)
-                    operand->kernel->target->convert(
-                        dst + first * dst_bytes, job->dst_dtype, src + first * src_bytes,
-                        job->src_dtype, 1, count, job->weight ? job->weight + first : NULL,
-                        job->head_scales[head]);
-                else
-                    memcpy(dst + first * src_bytes, src + first * src_bytes,
-                           (size_t)(count * src_bytes));
-            }
-    }
-}
-
-static inline void rope_run_job(const rope_plan *plan, const rope_operand *operand) {
-    const int turns = operand->job.cos != NULL;
-    if (turns ? operand->has_rest : operand->job.src != operand->job.dst)
-        rope_write_rest(plan, operand, turns ? plan->pairs : 0);
-    if (turns)
-        operand->kernel->run(&operand->job);
-}
-
-/* One token of a prologue, in groups of heads that stay in cache between the sum and the rest. */
-static inline void rope_run_prologue(const rope_plan *plan, rope_operand *operand) {
-    const rope_tensor *tensor = operand->tensor;
-    rope_job *job = &operand->job;
-    const float scale = rope_scale_of(tensor);
-    const char *src = job->src;
-    char *dst = job->dst;
-    const int heads = job->heads;
-    float head_scales[ROPE_MAX_NORM_HEADS];
-    job->head_scales = head_scales;
-    job->weight = tensor->norm_weight ? tensor->norm_weight + operand->offset : NULL;
-    for (int head = 0; head < heads; head += ROPE_MAX_NORM_HEADS) {
-        job->src = src + head * job->src_head;
-        job->dst = dst + head * job->dst_head;
-        job->heads = rope_min(heads - head, ROPE_MAX_NORM_HEADS);
-        if (tensor->norm_weight)
-            operand->kernel->target->norms(
-                job->src - operand->offset * rope_dtype_bytes(job->src_dtype), job->src_head,
-                job->src_dtype, job->heads, operand->width, rope_or_float(tensor->norm_eps, 1e-6F),
-                scale, head_scales);
-        else
-            for (int i = 0; i < job->heads; i++)
-                head_scales[i] = scale;
-        rope_run_job(plan, operand);
-    }
-    job->head_scales = NULL;
-}
+#include "jobs.h"
 
 /* Rotates heads `first` to `last` - 1 of the tokens that `angles` covers. */
 static inline void rope_run_operand(const rope_call *call, rope_operand *operand,
-                                    const rope_angles *angles, int sequence, int64_t token,
-                                    int first, int last) {
+                                    rope_angles *angles, int sequence, int64_t token, int first,
+                                    int last) {
     const rope_tensor *tensor = operand->tensor;
     rope_job *job = &operand->job;
     const char *src = (const char *)tensor->src + sequence * operand->src_batch +
                       first * job->src_head + operand->offset * rope_dtype_bytes(job->src_dtype);
     char *dst = (char *)tensor->dst + sequence * operand->dst_batch + first * job->dst_head +
                 operand->offset * rope_dtype_bytes(job->dst_dtype);
-    job->tokens = operand->fused || rope_has_slots(tensor) ? 1 : angles->tokens;
+    /* Rows that two passes write must stay in the first cache between them. */
+    const int singly =
+        operand->fused || rope_has_slots(tensor) || (operand->has_rest && last - first > 8);
+    job->tokens = singly ? 1 : angles->tokens;
     job->angle_stride = angles->stride;
+    job->angles_ahead = angles->ahead;
+    angles->ahead = 0; /* the first job has fetched them for all */
     job->head_scales = call->plan->fraction + (call->plan->alibi_heads ? first : 0);
     job->positions = angles->positions;
     for (int i = 0; i < angles->tokens; i += job->tokens) {
@@ -104,7 +47,7 @@ static inline void rope_run_operand(const rope_call *call, rope_operand *operand
 static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token, int64_t end,
                                    int64_t first, int64_t last) {
     float buffer[ROPE_ANGLE_FLOATS + ROPE_PAD];
-    const int block = rope_min(call->operands[0].kernel->block, call->plan->max_block);
+    const int block = rope_block(call->plan, call->operands[0].kernel);
     rope_angles angles;
     angles.buffer = rope_align(buffer);
     angles.buffer_holds_delta = 0;
@@ -138,7 +81,7 @@ static ROPE_APART rope_status rope_run_part(const rope_plan *plan, const rope_ar
 
     /* A part is a run of rows in [sequence, token, head] order: whole tokens between two ends. */
     const int64_t heads = (int64_t)args->q.heads + args->k.heads;
-    int64_t rows = call.batch * args->tokens * heads, token = 0, head = 0;
+    int64_t rows = call.rows, token = 0, head = 0;
     int sequence = 0;
     if (nth > 1) {
         const int64_t row = rope_share(rows, ith, nth);

@@ -11,6 +11,7 @@ typedef struct rope_operand {
     const rope_kernel *kernel;
     ptrdiff_t src_batch, dst_batch; /* bytes */
     int width, offset;              /* of a row, and of the rotated slice in it */
+    int by_head;                    /* each head's tokens lie together */
     int group;                      /* heads that go through a block of tokens together */
     int fused;                      /* needs the prologue's kernels */
     int has_rest;                   /* elements that do not turn must be written too */
@@ -21,7 +22,8 @@ typedef struct rope_call {
     const rope_plan *plan;
     const rope_args *args;
     int batch;
-    int axes; /* positions given for each token */
+    int64_t rows; /* of Q and K together */
+    int axes;     /* positions given for each token */
     int count;
     rope_operand operands[2];
 } rope_call;
@@ -74,11 +76,16 @@ static inline void rope_resolve_strides(const rope_args *args, rope_order order,
     *head *= bytes, *token *= bytes, *batch *= bytes;
 }
 
-/* The operation of a tensor that is rotated and no more. */
-static inline rope_op rope_plain_op(const rope_tensor *tensor) {
-    if (tensor->src != tensor->dst)
-        return ROPE_OP_COPY;
-    return (uintptr_t)tensor->dst % 32 == 16 ? ROPE_OP_UNALIGNED : ROPE_OP_ROTATE;
+/* The kernel for a tensor that is rotated and no more. Unaligned rows take their own winners, in
+ * place or not, except in a copy that is bound by RAM. */
+static inline const rope_kernel *rope_plain_kernel(const rope_plan *plan, const rope_tensor *tensor,
+                                                   int64_t rows) {
+    const rope_op op = tensor->src == tensor->dst ? ROPE_OP_ROTATE : ROPE_OP_COPY;
+    const rope_kernel *usual = rope_kernel_for(plan, op, rows);
+    if ((uintptr_t)tensor->dst % 32 != 16 || (op == ROPE_OP_COPY && usual->weave > 1))
+        return usual;
+    const rope_kernel *unaligned = rope_kernel_for(plan, ROPE_OP_UNALIGNED, rows);
+    return unaligned->op == ROPE_OP_UNALIGNED ? unaligned : usual;
 }
 
 static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *tensor) {
@@ -99,6 +106,7 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     job->pairs = plan->pairs;
     job->distance = plan->rotary_dim / 2;
     job->keys = args->keys;
+    job->more = 0;
     job->src_dtype = plan->dtype;
     job->dst_dtype = tensor->dst_dtype ? tensor->dst_dtype : plan->dtype;
     job->src_head = tensor->src_head_stride, job->dst_head = tensor->dst_head_stride;
@@ -123,8 +131,9 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     operand->fused = tensor->norm_weight || job->src_dtype != job->dst_dtype ||
                      rope_or_float(tensor->scale, 1) != 1;
     /* Where each head's tokens lie together, many heads at once would fight for one cache set. */
-    const int by_head = job->src_head > job->src_token || job->dst_head > job->dst_token;
-    operand->group = by_head && args->tokens > 1 && !operand->fused ? 4 : tensor->heads;
+    operand->by_head =
+        args->tokens > 1 && (job->src_head > job->src_token || job->dst_head > job->dst_token);
+    operand->group = operand->by_head && !operand->fused ? 4 : tensor->heads;
     operand->has_rest =
         !plan->alibi_heads && operand->width > 2 * plan->pairs && (!in_place || operand->fused);
     if (operand->fused && (args->shift || plan->alibi_heads || !(tensor->norm_eps >= 0)))
@@ -132,8 +141,9 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     const rope_op op = plan->alibi_heads ? ROPE_OP_ALIBI
                        : operand->fused  ? ROPE_OP_PROLOGUE
                        : args->shift     ? ROPE_OP_SHIFT
-                                         : rope_plain_op(tensor);
-    operand->kernel = rope_kernel_for(plan, op, args->tokens * call->batch);
+                                         : ROPE_OP_ROTATE;
+    operand->kernel = op == ROPE_OP_ROTATE ? rope_plain_kernel(plan, tensor, call->rows)
+                                           : rope_kernel_for(plan, op, call->rows);
     return ROPE_OK;
 }
 
@@ -191,6 +201,8 @@ static inline rope_status rope_begin(rope_call *call, const rope_plan *plan,
     call->plan = plan;
     call->args = args;
     call->batch = args->batch ? args->batch : 1;
+    call->rows = (int64_t)((uint64_t)(call->batch * args->tokens) *
+                           (uint64_t)((int64_t)args->q.heads + args->k.heads));
     call->axes = args->axis_stride ? plan->axes : 1;
     if (!rope_options_agree(plan, args) || (args->q.heads && rope_add_operand(call, &args->q)) ||
         (args->k.heads && rope_add_operand(call, &args->k)))

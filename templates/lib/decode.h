@@ -39,17 +39,19 @@ static inline int rope_try_decode(const rope_plan *plan, const rope_args *args) 
         return 0;
 
     const rope_tensor *first = args->q.heads ? &args->q : &args->k;
-    const rope_kernel *kernel = rope_kernel_for(plan, rope_plain_op(first), 1);
+    const rope_kernel *kernel =
+        rope_plain_kernel(plan, first, (int64_t)args->q.heads + args->k.heads);
     float buffer[2 * ROPE_MAX_PAIRS + ROPE_PAD];
     rope_job job;
-    job.cos = args->inverse ? NULL : rope_own_row(plan, kernel, position, 1);
+    job.cos = args->inverse ? NULL : rope_own_rows(plan, kernel, position, 1);
     if (!job.cos) {
         job.cos = rope_align(buffer);
         kernel->target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, args->inverse,
                                rope_align(buffer));
     }
     job.sin = job.cos + rope_padded(plan->pairs);
-    job.src_token = job.dst_token = job.angle_stride = job.ahead = 0;
+    job.src_token = job.dst_token = job.angle_stride = job.ahead = job.angles_ahead = 0;
+    job.more = 0;
     job.tokens = 1;
     job.pairs = plan->pairs;
     job.distance = plan->rotary_dim / 2;

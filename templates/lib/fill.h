@@ -3,23 +3,24 @@
 
 #include "angles.h"
 
-/* Converts one row of floats into a table's type and step. */
-static inline void rope_fill_row(const rope_target *target, const rope_table *table, char *row,
-                                 const float *values, int count) {
-    const rope_dtype dtype = table->dtype ? table->dtype : ROPE_F32;
-    if (table->step != 2 && dtype == ROPE_F32) {
-        memcpy(row, values, sizeof *values * (size_t)count);
-    } else if (table->step != 2) {
-        target->convert(row, dtype, values, ROPE_F32, 1, count, NULL, 1);
-    } else if (dtype == ROPE_F32) {
-        for (ptrdiff_t i = 0; i < count; i++)
-            memcpy(row + 8 * i, values + i, 4);
-    } else {
-        uint16_t narrow[ROPE_MAX_PAIRS];
-        target->convert(narrow, dtype, values, ROPE_F32, 1, count, NULL, 1);
-        for (ptrdiff_t i = 0; i < count; i++)
-            memcpy(row + 4 * i, narrow + i, 2);
+/* Writes rows of floats into a table's type and step. */
+static inline void rope_fill_rows(const rope_target *target, int step, rope_rows rows) {
+    if (step != 2) {
+        (rows.dst_dtype == ROPE_F32 ? target->copy : target->convert)(&rows);
+        return;
     }
+    uint16_t narrow[ROPE_MAX_PAIRS];
+    for (; rows.rows > 0; rows.rows--, rows.src += rows.src_stride, rows.dst += rows.dst_stride)
+        if (rows.dst_dtype == ROPE_F32) {
+            for (ptrdiff_t i = 0; i < rows.count; i++)
+                memcpy(rows.dst + 8 * i, rows.src + 4 * i, 4);
+        } else {
+            const rope_rows one =
+                rope_rows_of(narrow, rows.dst_dtype, rows.src, ROPE_F32, rows.count);
+            target->convert(&one);
+            for (ptrdiff_t i = 0; i < rows.count; i++)
+                memcpy(rows.dst + 4 * i, narrow + i, 2);
+        }
 }
 
 static inline rope_status rope_fill_table(const rope_plan *plan, const rope_table *table,
@@ -30,17 +31,26 @@ static inline rope_status rope_fill_table(const rope_plan *plan, const rope_tabl
         return ROPE_BAD_ARGS;
     if (start < INT32_MIN || start > INT32_MAX || table->rows > (int64_t)INT32_MAX + 1 - start)
         return ROPE_BAD_POSITION;
-    const rope_target *target = rope_kernel_for(plan, ROPE_OP_ROTATE, table->rows)->target;
+    const rope_target *target = rope_kernel_for(plan, ROPE_OP_ROTATE, 1)->target;
     const ptrdiff_t stride = rope_table_stride(plan, table);
     const int pairs = plan->rotary_dim / 2;
-    float buffer[2 * ROPE_MAX_PAIRS + ROPE_PAD];
+    float buffer[ROPE_ANGLE_FLOATS + ROPE_PAD];
     float *values = rope_align(buffer);
-    for (int64_t row = 0; row < table->rows; row++) {
-        const int32_t position = (int32_t)(start + row);
-        target->angles(plan, &plan->series, pairs, &position, 1, 1, 0, values);
-        rope_fill_row(target, table, (char *)table->cos + row * stride, values, pairs);
-        rope_fill_row(target, table, (char *)table->sin + row * stride, values + rope_padded(pairs),
-                      pairs);
+    int32_t positions[ROPE_MAX_BLOCK];
+    for (int64_t row = 0; row < table->rows; row += plan->max_block) {
+        rope_rows rows =
+            rope_rows_of((char *)table->cos + row * stride, table->dtype ? table->dtype : ROPE_F32,
+                         values, ROPE_F32, pairs);
+        rows.rows =
+            (int)(table->rows - row < plan->max_block ? table->rows - row : plan->max_block);
+        rows.src_stride = 2 * (ptrdiff_t)sizeof(float) * rope_padded(pairs),
+        rows.dst_stride = stride;
+        for (int i = 0; i < rows.rows; i++)
+            positions[i] = (int32_t)(start + row + i);
+        target->angles(plan, &plan->series, pairs, positions, 1, rows.rows, 0, values);
+        rope_fill_rows(target, table->step, rows);
+        rows.src += rows.src_stride / 2, rows.dst = (char *)table->sin + row * stride;
+        rope_fill_rows(target, table->step, rows);
     }
     return ROPE_OK;
 }

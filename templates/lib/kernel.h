@@ -25,15 +25,30 @@ typedef struct rope_job {
     ptrdiff_t src_token, dst_token, src_head, dst_head;
     ptrdiff_t ahead; /* from a token's rows to those worth prefetching */
     int tokens, heads;
+    int more;            /* another job follows at once, so streamed stores need not land yet */
     int pairs, distance; /* pairs that turn; elements from a half-split pair's one to the other */
     const float *cos, *sin;
     ptrdiff_t angle_stride; /* floats from one token's angles to the next one's */
+    ptrdiff_t angles_ahead; /* from a token's angles to those worth prefetching, or 0 */
     rope_dtype src_dtype, dst_dtype;
     const float *weight;      /* prologue: the slice's share of the norm's weight, or NULL */
     const float *head_scales; /* prologue: a factor for each head; ALiBi: the slopes */
     const int32_t *positions; /* ALiBi */
     int keys;                 /* ALiBi */
 } rope_job;
+
+/* Rows to copy or to convert. Strides count bytes. */
+typedef struct rope_rows {
+    const char *src;
+    char *dst;
+    ptrdiff_t src_stride, dst_stride;
+    rope_dtype src_dtype, dst_dtype;
+    int rows, count;     /* `count` elements of dst in each */
+    int step;            /* 1, or 2 to take every other element of src */
+    float scale;         /* unless there are `scales` */
+    const float *scales; /* a factor for each row, or NULL */
+    const float *weight; /* a factor for each element, or NULL */
+} rope_rows;
 
 typedef struct rope_series {
     float sine[4], cosine[5];
@@ -47,8 +62,8 @@ typedef struct rope_target {
     int (*supported)(void);
     void (*angles)(const rope_plan *plan, const rope_series *series, int pairs,
                    const int32_t *positions, int axes, int tokens, int inverse, float *rows);
-    void (*convert)(void *dst, rope_dtype dst_dtype, const void *src, rope_dtype src_dtype,
-                    int step, int count, const float *weight, float scale);
+    void (*copy)(const rope_rows *rows);
+    void (*convert)(const rope_rows *rows);
     void (*norms)(const char *rows, ptrdiff_t stride, rope_dtype dtype, int heads, int width,
                   float eps, float scale, float *head_scales);
 } rope_target;
@@ -63,8 +78,9 @@ typedef struct rope_kernel {
     int pairs, distance; /* 0: a general kernel, for any width */
     int block;           /* tokens whose angles are made at once, and that Q runs ahead of K */
     int tabled;
-    int64_t min_tokens, max_tokens; /* the calls that it serves */
-    int cpu; /* in a header for several CPUs, the one that it won on; 0: any */
+    int weave;                  /* tokens that are worked on at once */
+    int64_t min_rows, max_rows; /* the calls that it serves, in tokens times heads */
+    int cpu;                    /* in a header for several CPUs, the one that it won on; 0: any */
 } rope_kernel;
 
 struct rope_plan {
@@ -87,6 +103,14 @@ struct rope_plan {
 static inline int rope_min(int a, int b) { return a < b ? a : b; }
 static inline int rope_padded(int pairs) { return (pairs + ROPE_PAD - 1) & -ROPE_PAD; }
 static inline ptrdiff_t rope_dtype_bytes(rope_dtype dtype) { return dtype > ROPE_F32 ? 2 : 4; }
+
+/* One row, converted and no more. */
+static inline rope_rows rope_rows_of(void *dst, rope_dtype dst_dtype, const void *src,
+                                     rope_dtype src_dtype, int count) {
+    const rope_rows rows = {
+        (const char *)src, (char *)dst, 0, 0, src_dtype, dst_dtype, 1, count, 1, 1, NULL, NULL};
+    return rows;
+}
 
 /* The first cache line boundary at or after `memory`. */
 static inline float *rope_align(void *memory) {

@@ -75,12 +75,12 @@ static inline int rope_fits(const rope_plan *plan, const rope_kernel *kernel) {
 /* Whether the kernels listed before it take every call that this one would. */
 static inline int rope_is_hidden(const rope_kernel *kernel, const rope_kernel *const *before,
                                  int count) {
-    int64_t tokens = kernel->min_tokens; /* the fewest that are not known to be taken */
+    int64_t rows = kernel->min_rows; /* the fewest that are not known to be taken */
     for (int i = 0; i < count; i++)
-        if (before[i]->min_tokens <= tokens && tokens <= before[i]->max_tokens) {
-            if (before[i]->max_tokens >= kernel->max_tokens)
+        if (before[i]->min_rows <= rows && rows <= before[i]->max_rows) {
+            if (before[i]->max_rows >= kernel->max_rows)
                 return 1;
-            tokens = before[i]->max_tokens + 1;
+            rows = before[i]->max_rows + 1;
             i = -1;
         }
     return 0;
@@ -93,7 +93,7 @@ static inline void rope_choose(rope_plan *plan, const rope_kernel *kernels, size
     int listed[ROPE_OPS] = {0};
     memset((void *)plan->kernels, 0, sizeof plan->kernels);
     for (const rope_kernel *kernel = kernels; kernel < kernels + count; kernel++) {
-        const int general = !kernel->pairs && !kernel->min_tokens;
+        const int general = !kernel->pairs && !kernel->min_rows;
         if ((kernel->cpu && kernel->cpu != cpu) || (only && (kernel->target != only || !general)) ||
             !rope_fits(plan, kernel))
             continue;
@@ -119,12 +119,10 @@ static inline void rope_force(rope_plan *plan, const rope_kernel *kernel) {
         }
 }
 
-static inline const rope_kernel *rope_kernel_for(const rope_plan *plan, rope_op op,
-                                                 int64_t tokens) {
+static inline const rope_kernel *rope_kernel_for(const rope_plan *plan, rope_op op, int64_t rows) {
     const rope_kernel *const *choice = plan->kernels[op];
     const rope_kernel *const *last = choice + ROPE_MAX_CHOICES - 1;
-    while ((tokens < (*choice)->min_tokens || tokens > (*choice)->max_tokens) && choice < last &&
-           choice[1])
+    while ((rows < (*choice)->min_rows || rows > (*choice)->max_rows) && choice < last && choice[1])
         choice++;
     return *choice;
 }

@@ -22,10 +22,10 @@ static inline void rope_hash_output(rope_spec spec, rope_op op, const rope_kerne
         return;
     for (int i = 0; i < spec.head_dim; i++)
         weight[i] = (float)(i * 37 % 101 - 50) * 0.03125F;
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)tokens * heads; row++)
-        plan.kernels[op][0]->target->convert((char *)data + row * spec.head_dim * bytes, spec.dtype,
-                                             weight, ROPE_F32, 1, spec.head_dim, NULL,
-                                             (float)(row + 1));
+    static const float scales[tokens * heads] = {1, 2, 3, 4, 5, 6};
+    rope_rows rows = rope_rows_of(data, spec.dtype, weight, ROPE_F32, spec.head_dim);
+    rows.rows = tokens * heads, rows.dst_stride = spec.head_dim * bytes, rows.scales = scales;
+    plan.kernels[op][0]->target->convert(&rows);
     if (kernel)
         rope_force(&plan, kernel);
     memset(&args, 0, sizeof args);

@@ -153,3 +153,12 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const __m256i excess = _mm256_subs_epu16(lower, is_even); /* its top bit says to round up */
     return _mm256_sub_epi16(upper, _mm256_cmpgt_epi16(_mm256_setzero_si256(), excess));
 }
+
+/* In halves, since a large block from malloc is aligned to no more. */
+#define SIMD_HAS_STREAMS
+SIMD_FN void simd_stream16(void *p, simd_u16 v) { _mm_stream_si128((__m128i *)p, v); }
+SIMD_FN void simd_stream32(void *p, simd_f32 v) {
+    simd_stream16(p, _mm256_castsi256_si128(simd_bits(v)));
+    simd_stream16((char *)p + 16, _mm256_extracti128_si256(simd_bits(v), 1));
+}
+SIMD_FN void simd_drain(void) { _mm_sfence(); }

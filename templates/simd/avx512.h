@@ -110,6 +110,18 @@ SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return simd_every_other(a, b
 SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 0); }
 SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 8); }
 
+/* In quarters, since a large block from malloc is aligned to no more. */
+#define SIMD_HAS_STREAMS
+SIMD_FN void simd_stream16(void *p, simd_u16 v) {
+    _mm_stream_si128((__m128i *)p, _mm256_castsi256_si128(v));
+    _mm_stream_si128((__m128i *)p + 1, _mm256_extracti128_si256(v, 1));
+}
+SIMD_FN void simd_stream32(void *p, simd_f32 v) {
+    simd_stream16(p, _mm512_castsi512_si256(simd_bits(v)));
+    simd_stream16((char *)p + 32, _mm512_extracti64x4_epi64(simd_bits(v), 1));
+}
+SIMD_FN void simd_drain(void) { _mm_sfence(); }
+
 #define SIMD_HAS_BF16_WORDS
 #ifdef SIMD_NATIVE_BF16
 #define SIMD_HAS_BF16

@@ -7,6 +7,7 @@
 
 #define SIMD_TARGET
 #define SIMD_FN static inline
+#define SIMD_IS_SCALAR
 #define SIMD_LANES 1 /* elsewhere, a power of two from 4 on */
 
 typedef float simd_f32;

@@ -126,9 +126,15 @@ static void tuned_shapes_get_their_winners(void) {
     const rope_plan plan = planned(spec);
     EXPECT(strstr(rope_kernel_name(&plan, &args), "_any_"));
     const rope_plan tuned = planned(rope_model_spec(0));
-    for (rope_args sized = {.tokens = 1, .q = {.src = output, .dst = output, .heads = 1}};
-         sized.tokens <= 16; sized.tokens *= 2)
+    /* Rows count, not tokens: half of the heads take twice the tokens to reach the next winner. */
+    rope_args sized = {.q = {.src = output, .dst = output, .heads = spec.q_heads + spec.kv_heads}};
+    rope_args halved = sized;
+    halved.q.heads /= 2;
+    for (sized.tokens = 1; sized.tokens <= 16; sized.tokens *= 2) {
+        halved.tokens = 2 * sized.tokens;
+        EXPECT(!strcmp(rope_kernel_name(&tuned, &halved), rope_kernel_name(&tuned, &sized)));
         puts(rope_kernel_name(&tuned, &sized));
+    }
 }
 
 int main(void) {

@@ -37,12 +37,12 @@ static void a_record_holds_the_fields_that_count(void **state) {
                   "\"q_heads\":32,\"kv_heads\":8,\"max_position\":8192,\"alibi_max_bias\":8.0}]}");
 }
 
-static void only_a_model_or_a_shape_flag_ends_the_default(void **state) {
+static void only_a_shape_flag_ends_the_default(void **state) {
     (void)state;
     model *loaded[] = {load(NULL, 1, (char *[]){"--layout=interleaved"}),
                        load(NULL, 1, (char *[]){"--base=500"}), load("llama-3.1-8b", 0, NULL)};
     for (int i = 0; i < 3; i++) {
-        assert_int_equal(loaded[i]->is_default, i == 0);
+        assert_int_equal(loaded[i]->ropes[0].spec.scaling.type == ROPE_SCALING_LLAMA3, i != 1);
         model_free(loaded[i]);
     }
 }
@@ -59,7 +59,7 @@ static void a_name_is_cut_between_characters(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_holds_the_fields_that_count),
-        cmocka_unit_test(only_a_model_or_a_shape_flag_ends_the_default),
+        cmocka_unit_test(only_a_shape_flag_ends_the_default),
         cmocka_unit_test(a_name_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

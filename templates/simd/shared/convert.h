@@ -1,32 +1,56 @@
-/* Element-wise conversion, for callers' tables and for what a prologue does not rotate. */
+/* Copies and conversions of rows: for callers' tables, and for what a kernel does not rotate. */
 #pragma once
 
 #include "elements.h"
 
-SIMD_FN void simd_convert_lanes(void *dst, rope_dtype dst_dtype, const void *src,
-    rope_dtype src_dtype, int step, int i, int n, const float *weight, float scale) {
-    const int span = step * (n - 1) + 1; /* the element after the last one may not exist */
-    simd_f32 v = simd_load(src, (ptrdiff_t)step * i, src_dtype, step == 2 ? span : n);
-    if (step == 2)
-        v = simd_even(
-            v, simd_load(src, 2 * (ptrdiff_t)i + SIMD_LANES, src_dtype, span - SIMD_LANES));
-    if (weight)
-        v = simd_mul(v, simd_load_f32(weight, i, n));
-    v = simd_tidy_nan(simd_mul(v, simd_splat(scale)));
-    if (dst_dtype == ROPE_F32)
-        simd_store_f32(dst, i, v, n);
-    else
-        simd_store16((char *)dst + 2 * (ptrdiff_t)i,
-            dst_dtype == ROPE_F16 ? simd_to_f16(v) : simd_to_bf16(v), n);
+/* Bit for bit. Whole vectors, of which the last may overlap, save a call of memcpy for each row. */
+static inline SIMD_TARGET void simd_copy(const rope_rows *given) {
+    const rope_rows rows = *given;
+    const ptrdiff_t bytes = rows.count * rope_dtype_bytes(rows.src_dtype);
+    const ptrdiff_t last = bytes - 4 * (ptrdiff_t)SIMD_LANES;
+    const char *src = rows.src;
+    char *dst = rows.dst;
+    for (int row = 0; row < rows.rows; row++, src += rows.src_stride, dst += rows.dst_stride) {
+        if (SIMD_LANES == 1 || last < 0) {
+            memcpy(dst, src, (size_t)bytes);
+            continue;
+        }
+        for (ptrdiff_t at = 0; at < last; at += 4 * (ptrdiff_t)SIMD_LANES)
+            simd_store32(dst + at, simd_kept(simd_load32(src + at, SIMD_LANES)), SIMD_LANES);
+        simd_store32(dst + last, simd_load32(src + last, SIMD_LANES), SIMD_LANES);
+    }
 }
 
-/* dst[i] = src[step * i] * weight[i] * scale. `step` is 1 or 2, and `weight` may be NULL. */
-static inline SIMD_TARGET void simd_convert(void *dst, rope_dtype dst_dtype, const void *src,
-    rope_dtype src_dtype, int step, int count, const float *weight, float scale) {
-    int i = 0;
-    for (; step == 1 && i + SIMD_LANES <= count; i += SIMD_LANES)
-        simd_convert_lanes(dst, dst_dtype, src, src_dtype, 1, i, SIMD_LANES, weight, scale);
-    for (; i < count; i += SIMD_LANES) /* whole vectors may read on into the next one's elements */
-        simd_convert_lanes(dst, dst_dtype, src, src_dtype, step, i,
-            rope_min(count - i, SIMD_LANES + 1), weight, scale);
+SIMD_FN void simd_convert_lanes(char *dst, rope_dtype dst_dtype, const char *src,
+    rope_dtype src_dtype, int step, ptrdiff_t i, int n, const float *weight, simd_f32 scale) {
+    const int span = step * (n - 1) + 1; /* the element after the last one may not exist */
+    simd_f32 v = simd_load(src, step * i, src_dtype, step == 2 ? span : n);
+    if (step == 2)
+        v = simd_even(v, simd_load(src, 2 * i + SIMD_LANES, src_dtype, span - SIMD_LANES));
+    if (weight)
+        v = simd_mul(v, simd_load_f32(weight, i, n));
+    v = simd_mul(v, scale);
+    if (dst_dtype == ROPE_F16)
+        simd_store_f16(dst, i, v, n);
+    else if (dst_dtype == ROPE_BF16)
+        simd_store_bf16(dst, i, simd_tidy_nan(v), n);
+    else
+        simd_store_f32(dst, i, simd_tidy_nan(v), n);
+}
+
+/* dst[i] = src[step * i] * weight[i] * the row's scale. */
+static inline SIMD_TARGET void simd_convert(const rope_rows *given) {
+    const rope_rows rows = *given;
+    const char *src = rows.src;
+    char *dst = rows.dst;
+    for (int row = 0; row < rows.rows; row++, src += rows.src_stride, dst += rows.dst_stride) {
+        const simd_f32 scale = simd_splat(rows.scales ? rows.scales[row] : rows.scale);
+        int i = 0;
+        for (; rows.step == 1 && i + SIMD_LANES <= rows.count; i += SIMD_LANES)
+            simd_convert_lanes(
+                dst, rows.dst_dtype, src, rows.src_dtype, 1, i, SIMD_LANES, rows.weight, scale);
+        for (; i < rows.count; i += SIMD_LANES) /* whole vectors may read on into the next's */
+            simd_convert_lanes(dst, rows.dst_dtype, src, rows.src_dtype, rows.step, i,
+                rope_min(rows.count - i, SIMD_LANES + 1), rows.weight, scale);
+    }
 }
