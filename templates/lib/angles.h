@@ -15,11 +15,19 @@ typedef struct rope_angles {
     int tokens;
     int buffer_holds_delta; /* a shift's last angles are still in the buffer */
     float *buffer;
+    const rope_kernel *kernel; /* that of the first tensor, which decides how they are found */
     int32_t positions[ROPE_MAX_BLOCK * ROPE_MAX_AXES]; /* [token, axis] */
 } rope_angles;
 
 static inline int rope_block(const rope_plan *plan, const rope_kernel *kernel) {
     return rope_min(kernel->block, plan->max_block);
+}
+
+/* `buffer` has room for a block of tokens, and to align them. */
+static inline void rope_open_angles(rope_angles *angles, const rope_kernel *kernel, float *buffer) {
+    angles->kernel = kernel;
+    angles->buffer = rope_align(buffer);
+    angles->buffer_holds_delta = 0;
 }
 
 static inline void rope_point_at(rope_angles *angles, const float *rows, int pairs, int tokens) {
@@ -55,7 +63,7 @@ static inline int rope_run_length(const rope_call *call, int sequence, int64_t t
 static inline void rope_compute_angles(const rope_call *call, rope_angles *angles, int tokens) {
     const rope_plan *plan = call->plan;
     const rope_series *series = call->args->shift ? &plan->unit_series : &plan->series;
-    call->operands[0].kernel->target->angles(plan, series, plan->pairs, angles->positions,
+    angles->kernel->target->angles(plan, series, plan->pairs, angles->positions,
                                              call->axes, tokens, call->args->inverse,
                                              angles->buffer);
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
@@ -129,7 +137,7 @@ static inline void rope_callers_angles(const rope_call *call, rope_angles *angle
         angles->ahead = ROPE_ROWS_AHEAD * stride;
         return;
     }
-    const rope_target *target = call->operands[0].kernel->target;
+    const rope_target *target = angles->kernel->target;
     rope_rows rows = rope_rows_of(angles->buffer, ROPE_F32, cosines, dtype, plan->pairs);
     rows.rows = tokens, rows.step = step;
     rows.src_stride = stride, rows.dst_stride = (ptrdiff_t)rope_row_bytes(plan);
@@ -142,11 +150,11 @@ static inline void rope_callers_angles(const rope_call *call, rope_angles *angle
 }
 
 /* Covers at least one and at most `remaining` tokens. */
-static inline void rope_next_angles(const rope_call *call, rope_angles *angles, int sequence,
-                                    int64_t token, int remaining, int block) {
+static ROPE_APART void rope_next_angles(const rope_call *call, rope_angles *angles, int sequence,
+                                    int64_t token, int remaining) {
     const rope_plan *plan = call->plan;
     const rope_args *args = call->args;
-    const int tokens = rope_min(block, remaining);
+    const int tokens = rope_min(rope_block(plan, angles->kernel), remaining);
     if (args->shift) {
         rope_shift_angles(call, angles, sequence, token, remaining);
         return;
@@ -155,7 +163,7 @@ static inline void rope_next_angles(const rope_call *call, rope_angles *angles, 
         rope_callers_angles(call, angles, sequence, token, tokens);
         return;
     }
-    const rope_kernel *kernel = call->operands[0].kernel;
+    const rope_kernel *kernel = angles->kernel;
     if (kernel->tabled && plan->table && call->axes == 1 && !args->inverse) {
         const int run = rope_run_length(call, sequence, token, tokens, 1);
         const float *rows =

@@ -47,12 +47,10 @@ static inline void rope_run_operand(const rope_call *call, rope_operand *operand
 static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token, int64_t end,
                                    int64_t first, int64_t last) {
     float buffer[ROPE_ANGLE_FLOATS + ROPE_PAD];
-    const int block = rope_block(call->plan, call->operands[0].kernel);
     rope_angles angles;
-    angles.buffer = rope_align(buffer);
-    angles.buffer_holds_delta = 0;
+    rope_open_angles(&angles, call->operands[0].kernel, buffer);
     for (; token < end; token += angles.tokens) {
-        rope_next_angles(call, &angles, sequence, token, (int)(end - token), block);
+        rope_next_angles(call, &angles, sequence, token, (int)(end - token));
         int64_t before = 0;
         for (int i = 0; i < call->count; i++) {
             const int heads = call->operands[i].tensor->heads;
@@ -66,16 +64,10 @@ static inline void rope_run_tokens(rope_call *call, int sequence, int64_t token,
     }
 }
 
-/* Where part `ith` of `total` things starts. */
-static inline int64_t rope_share(int64_t total, int ith, int nth) {
-    return total / nth * ith + total % nth * ith / nth;
-}
-
 static ROPE_APART rope_status rope_run_part(const rope_plan *plan, const rope_args *args, int ith,
                                             int nth) {
     rope_call call;
-    const rope_status status =
-        ith >= 0 && ith < nth ? rope_begin(&call, plan, args) : ROPE_BAD_ARGS;
+    const rope_status status = rope_begin(&call, plan, args);
     if (status != ROPE_OK || !call.count)
         return status;
 
@@ -109,9 +101,9 @@ static ROPE_APART rope_status rope_run_part(const rope_plan *plan, const rope_ar
 
 static inline rope_status rope_apply_part(const rope_plan *plan, const rope_args *args, int ith,
                                           int nth) {
-    return ith == 0 && nth == 1 && rope_try_decode(plan, args)
-               ? ROPE_OK
-               : rope_run_part(plan, args, ith, nth);
+    if (ith < 0 || ith >= nth)
+        return ROPE_BAD_ARGS;
+    return rope_try_decode(plan, args, ith, nth) ? ROPE_OK : rope_run_part(plan, args, ith, nth);
 }
 
 static inline rope_status rope_apply(const rope_plan *plan, const rope_args *args) {

@@ -153,6 +153,8 @@ static inline int rope_table_is_valid(const rope_table *table) {
 }
 
 static inline int rope_options_agree(const rope_plan *plan, const rope_args *args) {
+    if (args->positions && args->positions64)
+        return 0;
     if (plan->alibi_heads)
         return args->keys > 0 && args->q.heads == plan->alibi_heads && !args->k.heads &&
                !rope_has_slots(&args->q) && !args->table && !args->shift && !args->inverse;
@@ -187,6 +189,16 @@ static inline int rope_positions_are_valid(const rope_call *call) {
     return args->positions || rope_positions_within(call, INT32_MIN, INT32_MAX);
 }
 
+/* All but the operands. */
+static inline void rope_count_call(rope_call *call, const rope_plan *plan, const rope_args *args) {
+    call->plan = plan;
+    call->args = args;
+    call->batch = args->batch ? args->batch : 1;
+    call->rows = (int64_t)((uint64_t)(call->batch * args->tokens) *
+                           (uint64_t)((int64_t)args->q.heads + args->k.heads));
+    call->axes = args->axis_stride ? plan->axes : 1;
+}
+
 /* A call with nothing to do comes out with no operands. */
 static inline rope_status rope_begin(rope_call *call, const rope_plan *plan,
                                      const rope_args *args) {
@@ -194,18 +206,18 @@ static inline rope_status rope_begin(rope_call *call, const rope_plan *plan,
     if (!plan || !plan->dtype)
         return ROPE_BAD_SPEC;
     if (!args || args->tokens < 0 || args->tokens > INT32_MAX || args->batch < 0 ||
-        (unsigned)args->order > ROPE_BHSD || (args->positions && args->positions64))
+        (unsigned)args->order > ROPE_BHSD)
         return ROPE_BAD_ARGS;
     if (!args->tokens)
         return ROPE_OK;
-    call->plan = plan;
-    call->args = args;
-    call->batch = args->batch ? args->batch : 1;
-    call->rows = (int64_t)((uint64_t)(call->batch * args->tokens) *
-                           (uint64_t)((int64_t)args->q.heads + args->k.heads));
-    call->axes = args->axis_stride ? plan->axes : 1;
+    rope_count_call(call, plan, args);
     if (!rope_options_agree(plan, args) || (args->q.heads && rope_add_operand(call, &args->q)) ||
         (args->k.heads && rope_add_operand(call, &args->k)))
         return ROPE_BAD_ARGS;
     return rope_positions_are_valid(call) ? ROPE_OK : ROPE_BAD_POSITION;
+}
+
+/* Where part `ith` of `total` things starts. */
+static inline int64_t rope_share(int64_t total, int ith, int nth) {
+    return total / nth * ith + total % nth * ith / nth;
 }
