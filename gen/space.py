@@ -19,7 +19,7 @@ UNROLLS = (ROWS, 1, 2, 4)
 PREFETCHES = (False, True)
 STREAMS = (False, True)
 TRIGS = ("fly", "table")
-BLOCKS = (16, 4)
+BLOCKS = (16, 64)
 WEAVES = (1, 4, 2)
 MAX_ROW_STEPS = 16
 MALLOC_SKEW = 16  # bytes
@@ -177,7 +177,7 @@ def excluded(candidate: Candidate) -> str | None:
     steps = -(-problem.pairs // step_pairs)
     known = bool(target.lanes and problem.pairs)
     angles = problem.op not in ("shift", "alibi")
-    short_block = candidate.block < BLOCKS[0]
+    long_block = candidate.block > BLOCKS[0]
     rules = {
         "the target adds nothing for this type": target.only_dtype not in (None, problem.dtype),
         "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
@@ -185,7 +185,10 @@ def excluded(candidate: Candidate) -> str | None:
         "the tile is the whole row": known and kernel.unroll >= steps,
         "the row is shorter than a step": kernel.form == "evenodd" and problem.pairs < step_pairs,
         "angles are not made for each token": not angles
-        and (candidate.trig == "table" or short_block),
+        and (candidate.trig == "table" or long_block),
+        "the buffer holds no more angles": long_block
+        and candidate.trig == "fly"
+        and problem.pairs > 48,
         "the hardware prefetches long rows": problem.op == "alibi" and kernel.prefetch,
         "a row's ends need more than a narrow tile": problem.op == "unaligned"
         and kernel.unroll in (1, 2)
@@ -197,12 +200,12 @@ def excluded(candidate: Candidate) -> str | None:
         and (
             kernel.unroll != ROWS
             or kernel.prefetch
-            or short_block
+            or long_block
             or candidate.trig == "table"
             or kernel.form != forms(problem, target)[0]
         ),
         "a narrow target is bound by arithmetic": not target.thorough
-        and (kernel.prefetch or short_block or kernel.unroll == 1 or candidate.for_ram),
+        and (kernel.prefetch or long_block or kernel.unroll == 1 or candidate.for_ram),
     }
     return next((reason for reason, applies in rules.items() if applies), None)
 

@@ -31,12 +31,18 @@ def every_kernel(posed, target):
     return [each[i % len(each)] for i, each in enumerate(found.values())]
 
 
+def streamed(target, pairs=64):
+    """The kernels that only a copy has."""
+    return [each for each in every_kernel(problems(("copy",), pairs), target) if each.kernel.stream]
+
+
 def each_form(target):
-    """A few candidates that cover a target's forms. The first is for f32, half-split."""
+    """A few candidates that cover a target's forms and stores. The first is for f32, half-split."""
     found = {}
     for candidate in every_kernel(problems(pairs=AWKWARD_PAIRS), target):
         found.setdefault(candidate.kernel.form, []).append(candidate)
-    return [each[5 * i % len(each)] for i, each in enumerate(found.values())]
+    forms = [each[5 * i % len(each)] for i, each in enumerate(found.values())]
+    return forms + streamed(target, AWKWARD_PAIRS)[::2]
 
 
 def _won_by(candidate):

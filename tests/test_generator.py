@@ -9,9 +9,10 @@ import pytest
 from running import ROOT, ROPETUNE
 
 from gen import ctext, space
+from gen.header import winner_rows
 from gen.render import kernel_source
 from gen.space import Candidate, Problem
-from gen.targets import TARGETS
+from gen.targets import BY_NAME, TARGETS
 from gen.tiles import tiles
 
 FIXED = [target for target in TARGETS if target.lanes]
@@ -56,6 +57,21 @@ def test_tiles_cover_every_pair_once(target):
 def test_kernel_templates_name_no_instruction_set():
     for path in ROOT.glob("templates/*/*.c.j2"):
         assert not re.search(r"_mm|avx|neon|sve|rvv", path.read_text(), re.IGNORECASE), path
+
+
+def test_winners_serve_by_rows_and_one_for_ram_leaves_small_calls_alone():
+    problem = Problem("copy", "f32", "half", 64, 64)
+    found = list(space.candidates(problem, BY_NAME["avx2"]))
+    usual, streamed = found[0], next(each for each in found if each.kernel.stream)
+
+    def ranges(*winners):
+        record = vars(problem) | {"q_heads": 32, "kv_heads": 8}
+        record["contests"] = [{"tokens": n, "winner": each.name} for n, each in winners]
+        record["candidates"] = [{"name": each.name, "axes": each.axes} for each in found]
+        return [(row.min_rows, row.max_rows) for row in winner_rows(record, "")]
+
+    assert ranges((1024, usual), (4096, streamed)) == [(1, 2048 * 40), (2048 * 40 + 1, None)]
+    assert ranges((4096, streamed)) == [(2048 * 40, None)]
 
 
 def test_users_text_is_not_renamed():

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from headers import made_up_header, problems
 from running import ROOT, ROPETUNE, load_result, ropetune
+from toolchains import host_has
 
 from gen import space
 from gen.header import header
-from gen.targets import TARGETS
+from gen.targets import BY_NAME, TARGETS
 
 MODELS = ROOT.parent / "shared" / "models"
 
@@ -32,6 +33,22 @@ def test_properties_hold_with_tuned_prologues(tmp_path):
     winners = [next(space.candidates(each, target)) for target in TARGETS[::-1] for each in bf16]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners))
     test_properties(tmp_path, tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["_table_b64", "_fly_b16_w2", "_nt_fly_b16_w4"])
+def test_long_calls_give_the_portable_bits(ending, tmp_path):
+    if not host_has("avx2"):
+        pytest.skip("needs AVX2")
+    op = "copy" if "_nt_" in ending else "rotate"
+    winners = [
+        next(
+            each for each in space.candidates(posed, BY_NAME["avx2"]) if each.name.endswith(ending)
+        )
+        for posed in problems((op,))
+    ]
+    (tmp_path / "rope_tuned.h").write_text(made_up_header(winners, targets=["portable", "avx2"]))
+    printed = subprocess.check_output([build("long_calls", tmp_path, tmp_path)], text=True)
+    assert printed.split() == [each.name for each in winners]
 
 
 def test_contract_and_the_switch_between_winners(tuned, tmp_path):

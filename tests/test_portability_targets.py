@@ -5,7 +5,7 @@ import shlex
 from itertools import product
 
 import pytest
-from headers import AWKWARD_PAIRS, covering_header, every_kernel, made_up_header, problems
+from headers import AWKWARD_PAIRS, covering_header, every_kernel, made_up_header, problems, streamed
 from running import ROOT, ROPETUNE
 from toolchains import (
     HOST,
@@ -109,6 +109,7 @@ def test_every_kernel_of_the_search_passes_the_gate(builder, name, compiler, cpu
         require_simde()
     winners = every_kernel(problems(pairs=pairs), BY_NAME[name])
     winners += every_kernel(problems(("prologue", "alibi"), pairs), BY_NAME[name])[::7]
+    winners += streamed(BY_NAME[name], pairs)
     header = made_up_header(winners, targets=["portable", name])
     assert builder.expect_same_bits(compiler, header, cpu)["kernels"] == header.count('{"rope_')
 
@@ -121,7 +122,7 @@ def test_every_kernel_of_the_search_passes_the_gate(builder, name, compiler, cpu
     ],
 )
 def test_every_avx512_kernel_of_the_search_compiles_without_warnings(builder, name, compiler):
-    winners = every_kernel(problems(), BY_NAME[name])
+    winners = every_kernel(problems(), BY_NAME[name]) + streamed(BY_NAME[name])
     built = builder.probe(compiler, made_up_header(winners, targets=["portable", name]))
     symbols = built.read_bytes()
     assert all(winner.kernel.name.encode() in symbols for winner in winners)

@@ -7,6 +7,7 @@
 #define ROPE_MAX_BLOCK (ROPE_ANGLE_FLOATS / (2 * ROPE_PAD))
 /* Kernels prefetch a table this far ahead. The rows before would miss one line at a time. */
 #define ROPE_ROWS_AHEAD 2
+#define ROPE_LEAST_RUN 12 /* of positions in a row that repay the wait for a table's first row */
 
 typedef struct rope_angles {
     const float *cos, *sin; /* NULL: these tokens do not turn */
@@ -18,10 +19,6 @@ typedef struct rope_angles {
     const rope_kernel *kernel; /* that of the first tensor, which decides how they are found */
     int32_t positions[ROPE_MAX_BLOCK * ROPE_MAX_AXES]; /* [token, axis] */
 } rope_angles;
-
-static inline int rope_block(const rope_plan *plan, const rope_kernel *kernel) {
-    return rope_min(kernel->block, plan->max_block);
-}
 
 /* `buffer` has room for a block of tokens, and to align them. */
 static inline void rope_open_angles(rope_angles *angles, const rope_kernel *kernel, float *buffer) {
@@ -63,19 +60,18 @@ static inline int rope_run_length(const rope_call *call, int sequence, int64_t t
 static inline void rope_compute_angles(const rope_call *call, rope_angles *angles, int tokens) {
     const rope_plan *plan = call->plan;
     const rope_series *series = call->args->shift ? &plan->unit_series : &plan->series;
-    angles->kernel->target->angles(plan, series, plan->pairs, angles->positions,
-                                             call->axes, tokens, call->args->inverse,
-                                             angles->buffer);
+    angles->kernel->target->angles(plan, series, plan->pairs, angles->positions, call->axes, tokens,
+                                   call->args->inverse, angles->buffer);
     rope_point_at(angles, angles->buffer, plan->pairs, tokens);
 }
 
 /* The plan's table from a position on, if the kernel wants it for a run of tokens; or NULL. The
- * first row is probably in RAM, and waiting for it pays only for a whole block, unless the kernel
- * won even the smallest calls with a table. */
+ * first row is probably in RAM, so a short run gets none, unless the kernel won even the smallest
+ * calls with a table. */
 static inline const float *rope_own_rows(const rope_plan *plan, const rope_kernel *kernel,
                                          int64_t position, int tokens) {
     if (!kernel->tabled || position < 0 || position + tokens > plan->table_rows ||
-        (tokens < rope_block(plan, kernel) && kernel->min_rows > 1))
+        (tokens < ROPE_LEAST_RUN && kernel->min_rows > 1))
         return NULL;
     const ptrdiff_t padded = rope_padded(plan->pairs);
     const float *row = plan->table + position * 2 * padded;
@@ -151,10 +147,11 @@ static inline void rope_callers_angles(const rope_call *call, rope_angles *angle
 
 /* Covers at least one and at most `remaining` tokens. */
 static ROPE_APART void rope_next_angles(const rope_call *call, rope_angles *angles, int sequence,
-                                    int64_t token, int remaining) {
+                                        int64_t token, int remaining) {
     const rope_plan *plan = call->plan;
     const rope_args *args = call->args;
-    const int tokens = rope_min(rope_block(plan, angles->kernel), remaining);
+    const int block = rope_min(angles->kernel->block, remaining);
+    const int tokens = rope_min(block, plan->max_block); /* that fit the buffer */
     if (args->shift) {
         rope_shift_angles(call, angles, sequence, token, remaining);
         return;
@@ -165,7 +162,7 @@ static ROPE_APART void rope_next_angles(const rope_call *call, rope_angles *angl
     }
     const rope_kernel *kernel = angles->kernel;
     if (kernel->tabled && plan->table && call->axes == 1 && !args->inverse) {
-        const int run = rope_run_length(call, sequence, token, tokens, 1);
+        const int run = rope_run_length(call, sequence, token, block, 1);
         const float *rows =
             rope_own_rows(plan, kernel, rope_position(args, sequence, token, 0), run);
         if (rows) {

@@ -68,7 +68,8 @@ static inline int rope_try_decode(const rope_plan *plan, const rope_args *args, 
             return 0;
     } else { /* the commonest case needs no more checks */
         float *row = rope_align(buffer);
-        kernel->target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, args->inverse, row);
+        kernel->target->angles(plan, &plan->series, plan->pairs, &position, 1, 1, args->inverse,
+                               row);
         job.cos = row, job.sin = row + rope_padded(plan->pairs);
     }
     job.src_token = job.dst_token = job.angle_stride = job.ahead = job.angles_ahead = 0;
