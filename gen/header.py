@@ -85,21 +85,27 @@ def _heads(record: Record) -> int:
     return max(1, q_heads + (0 if record["op"] == "alibi" else int(record["kv_heads"])))
 
 
+def _first_token(contest: Record, winner: Candidate | None) -> int:
+    """A winner that is made for RAM serves only from a third of the size at which it won."""
+    return int(contest["tokens"]) // 3 if winner and winner.for_ram else 0
+
+
 def winner_rows(record: Record, compiler: str) -> Iterator[Row]:
     """A problem's winners. A merged result may name none, leaving those calls to later rows."""
     axes = {each["name"]: each["axes"] for each in record["candidates"]}
     heads = _heads(record)
-    start = 1
-    for contest, following in pairwise([*record["contests"], None]):
-        if following and following["winner"] == contest["winner"]:
-            continue
-        end = heads * _last_token(contest, following) if following else None
-        if contest["winner"]:
-            candidate = Candidate.read(Problem.read(record), axes[contest["winner"]])
-            if start == 1 and candidate.for_ram:  # no smaller size was timed
-                start = max(1, heads * (contest["tokens"] // 2))
-            yield Row(candidate, start, end, compiler, record.get("cpu", 0))
-        start = (end or 0) + 1
+    runs = [
+        (Candidate.read(Problem.read(record), axes[name]) if name else None, list(contests))
+        for name, contests in groupby(record["contests"], lambda each: each["winner"])
+    ]
+    ends = [
+        heads * max(_last_token(own[-1], later[0]), _first_token(later[0], following))
+        for (_, own), (following, later) in pairwise(runs)
+    ]
+    before = [heads * _first_token(runs[0][1][0], runs[0][0]), *ends] if runs else []
+    for (winner, _), start, end in zip(runs, before, [*ends, None], strict=False):
+        if winner:
+            yield Row(winner, start + 1, end, compiler, record.get("cpu", 0))
 
 
 def _by_compiler(result: Record) -> Iterator[tuple[Record, str]]:

@@ -71,7 +71,8 @@ def test_winners_serve_by_rows_and_one_for_ram_leaves_small_calls_alone():
         return [(row.min_rows, row.max_rows) for row in winner_rows(record, "")]
 
     assert ranges((1024, usual), (4096, streamed)) == [(1, 2048 * 40), (2048 * 40 + 1, None)]
-    assert ranges((4096, streamed)) == [(2048 * 40, None)]
+    assert ranges((1, usual), (3000, streamed)) == [(1, 1000 * 40), (1000 * 40 + 1, None)]
+    assert ranges((3000, streamed), (9000, streamed)) == [(1000 * 40 + 1, None)]
 
 
 def test_users_text_is_not_renamed():

@@ -44,8 +44,8 @@ static void audit_public(audit *a, rope_spec spec, rope_op family) {
         return;
     snprintf(a->report->current, sizeof a->report->current, "%s %s %s", op_names[family],
              dtype_names[spec.dtype], layout_names[spec.layout]);
-    /* A size from the range of each kernel that the header may choose. The gate cuts the largest
-     * down, so their kernels are reached only by audit_kernel. */
+    /* Sizes at which the header changes kernels. The gate cuts the largest down, and some
+     * operations count fewer heads, so audit_kernel also runs each kernel by force. */
     const int64_t heads = spec.q_heads ? spec.q_heads + spec.kv_heads : 1;
     int sizes[ROPE_MAX_CHOICES + 2] = {1}, count = 1;
     for (const rope_kernel *k = a->kernels; k < a->kernels + a->count; k++)

@@ -81,12 +81,12 @@ static bool read_tokens(const options *parsed, settings *asked, failure *why) {
     int count = asked->budget < SHORT_BUDGET ? 3 : 4;
     if (!option_ints(parsed, "tokens", 1, MAX_TOKENS, listed, MAX_REGIMES, &count, why))
         return false;
-    if (count == 4 && !option_text(parsed, "tokens"))
-        asked->shift_tokens = uncached_tokens(asked->model, ROPE_OP_SHIFT);
     qsort(listed, count, sizeof *listed, ascending);
     for (int i = 0; i < count; i++)
         if (i == 0 || listed[i] != listed[i - 1])
             asked->tokens[asked->regimes++] = listed[i];
+    if (asked->regimes == 4 && !option_text(parsed, "tokens"))
+        asked->shift_tokens = uncached_tokens(asked->model, ROPE_OP_SHIFT);
     return true;
 }
 

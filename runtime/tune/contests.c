@@ -10,8 +10,7 @@
 
 enum { GRACE_SECONDS = 600 }; /* a backstop: each call has a far shorter deadline of its own */
 
-/* Bytes read and written by a call that probably reaches RAM, and by one that takes milliseconds.
- */
+/* Bytes read and written: by a call that probably reaches RAM; by one of milliseconds. */
 #define FAR_TRAFFIC 32e6
 #define SLOW_TRAFFIC 64e6
 
@@ -57,7 +56,9 @@ static void line_up(contests *held, int index, contest_rules rules) {
                       .runners = contest->runners,
                       .count = held->count};
     for (int i = 0; i < held->count; i++) {
-        const candidate *one = held->entered[i];
+        candidate *one = held->entered[i];
+        one->kernel.min_rows =
+            index + 1; /* as in a header, only the first serves the smallest calls */
         /* With one token, a candidate that differs only in its block would run twice. */
         bool repeats = false;
         for (int j = 0; j < i && contest->tokens == 1; j++)

@@ -38,9 +38,10 @@ static inline void rope_point_at(rope_angles *angles, const float *rows, int pai
 static inline void rope_prefetch_rows(const void *cosines, const void *sines, ptrdiff_t bytes,
                                       ptrdiff_t stride, int first, int last) {
     for (ptrdiff_t row = first; row < last; row++)
-        for (ptrdiff_t line = 0; line < bytes; line += 64)
-            ROPE_WILL_READ(cosines, row * stride + line),
-                ROPE_WILL_READ(sines, row * stride + line);
+        for (ptrdiff_t line = 0; line < bytes; line += 64) {
+            ROPE_WILL_READ(cosines, row * stride + line);
+            ROPE_WILL_READ(sines, row * stride + line);
+        }
 }
 
 /* How many tokens from this one on, at most `limit`, have positions that rise by `step`. */

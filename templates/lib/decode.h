@@ -61,7 +61,8 @@ static inline int rope_try_decode(const rope_plan *plan, const rope_args *args, 
     const rope_kernel *kernel = rope_plain_kernel(plan, args->q.heads ? &args->q : &args->k, rows);
     float buffer[2 * ROPE_MAX_PAIRS + ROPE_PAD];
     rope_job job;
-    const int32_t position = args->positions ? *args->positions : (int32_t)args->start;
+    const int32_t position =
+        args->positions && !args->table ? *args->positions : (int32_t)args->start;
     if (args->table || args->positions64 || args->axis_stride || kernel->tabled ||
         (!args->positions && position != args->start)) {
         if (!rope_decode_angles(plan, args, kernel, buffer, &job))

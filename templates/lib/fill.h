@@ -43,7 +43,7 @@ static inline rope_status rope_fill_table(const rope_plan *plan, const rope_tabl
                          values, ROPE_F32, pairs);
         rows.rows =
             (int)(table->rows - row < plan->max_block ? table->rows - row : plan->max_block);
-        rows.src_stride = 2 * (ptrdiff_t)sizeof(float) * rope_padded(pairs),
+        rows.src_stride = 2 * (ptrdiff_t)sizeof(float) * rope_padded(pairs);
         rows.dst_stride = stride;
         for (int i = 0; i < rows.rows; i++)
             positions[i] = (int32_t)(start + row + i);

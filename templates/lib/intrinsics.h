@@ -8,6 +8,7 @@
 #define ROPE_INLINE static inline __attribute__((always_inline))
 /* On a cache line, so that its loops lie the same way wherever it is timed or used. */
 #define ROPE_KERNEL static inline __attribute__((aligned(64)))
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its buffer */
 #define ROPE_PREFETCH(address, write) __builtin_prefetch((const void *)(address), write)
 #else
 #define ROPE_INLINE static inline

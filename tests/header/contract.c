@@ -117,6 +117,17 @@ static void a_filled_table_gives_the_same_bits(void) {
     EXPECT(rope_fill_table(&plan, &table, 0) == ROPE_OK && rope_apply(&plan, &args) == ROPE_OK);
     args = whole(other), args.table = &table;
     EXPECT(rope_apply(&plan, &args) == ROPE_OK && same_bytes(output, other, sizeof output));
+
+    rope_table by_token = table;
+    by_token.by_token = 1;
+    args.table = &by_token;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): so that reading them would crash */
+    args.positions = (const int32_t *)sizeof(int32_t);
+    for (args.tokens = 1; args.tokens <= 2; args.tokens++) {
+        memset(other, 0, sizeof other);
+        EXPECT(rope_apply(&plan, &args) == ROPE_OK);
+        EXPECT(same_bytes(output, other, sizeof(float) * args.tokens * HEADS * WIDTH));
+    }
 }
 
 static void tuned_shapes_get_their_winners(void) {

@@ -11,7 +11,7 @@ static inline SIMD_TARGET void simd_copy(const rope_rows *given) {
     const char *src = rows.src;
     char *dst = rows.dst;
     for (int row = 0; row < rows.rows; row++, src += rows.src_stride, dst += rows.dst_stride) {
-        if (SIMD_LANES == 1 || last < 0) {
+        if (last < 0 || SIMD_LANES == 1) {
             memcpy(dst, src, (size_t)bytes);
             continue;
         }
@@ -49,7 +49,7 @@ static inline SIMD_TARGET void simd_convert(const rope_rows *given) {
         for (; rows.step == 1 && i + SIMD_LANES <= rows.count; i += SIMD_LANES)
             simd_convert_lanes(
                 dst, rows.dst_dtype, src, rows.src_dtype, 1, i, SIMD_LANES, rows.weight, scale);
-        for (; i < rows.count; i += SIMD_LANES) /* whole vectors may read on into the next's */
+        for (; i < rows.count; i += SIMD_LANES) /* only the last vector must stop at its end */
             simd_convert_lanes(dst, rows.dst_dtype, src, rows.src_dtype, rows.step, i,
                 rope_min(rows.count - i, SIMD_LANES + 1), rows.weight, scale);
     }
