@@ -70,7 +70,7 @@ SIMD_FN void turn_as(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layo
             x = simd_load(data, i, dtype, SIMD_LANES);
             y = simd_load(data, i + SIMD_LANES, dtype, SIMD_LANES);
         }
-        if (layout == ROPE_HALF)
+        if (layout == ROPE_HALF) /* NOLINT(bugprone-branch-clone): only with one lane */
             simd_turn(&x, &y, c, s, c, s);
         else
             simd_turn_neighbours(&x, &y, c, s, c, s);
