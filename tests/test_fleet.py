@@ -124,7 +124,7 @@ def test_results_of_different_models_are_refused(tuned, tmp_path):
     [
         ({"dropped_axis": 3}, True),
         ({"prefetch": None}, True),  # an axis that came later
-        ({"block": 4}, False),
+        ({"weave": None, "stream": None, "block": 4}, False),
         ({"form": "../x"}, False),
         ({"target": "mmx"}, None),
     ],

@@ -4,8 +4,8 @@
 
 #include "angles.h"
 
-static inline int rope_is_simple(const rope_plan *plan, const rope_args *args,
-                                 const rope_tensor *tensor) {
+ROPE_INLINE int rope_is_simple(const rope_plan *plan, const rope_args *args,
+                               const rope_tensor *tensor) {
     const int options = tensor->norm_weight || rope_has_slots(tensor) ||
                         rope_or_float(tensor->scale, 1) != 1 ||
                         (tensor->dst_dtype && tensor->dst_dtype != plan->dtype);
@@ -19,9 +19,9 @@ static inline int rope_is_simple(const rope_plan *plan, const rope_args *args,
 }
 
 /* Rotates those of heads `first` to `last` - 1 that the tensor has. */
-static inline void rope_decode_tensor(const rope_plan *plan, const rope_tensor *tensor,
-                                      const rope_kernel *kernel, rope_job *job, int64_t first,
-                                      int64_t last) {
+ROPE_INLINE void rope_decode_tensor(const rope_plan *plan, const rope_tensor *tensor,
+                                    const rope_kernel *kernel, rope_job *job, int64_t first,
+                                    int64_t last) {
     const ptrdiff_t bytes = rope_dtype_bytes(plan->dtype);
     const ptrdiff_t width = tensor->slice_only ? plan->rotary_dim : plan->head_dim;
     const ptrdiff_t offset = tensor->slice_only ? 0 : plan->rotary_offset * bytes;

@@ -78,7 +78,9 @@ SIMD_FN simd_f32 simd_inverse_root(simd_f32 x) {
 /* head_scales[h] = scale / sqrt(mean square of row h + eps), for up to ROPE_MAX_NORM_HEADS rows. */
 static inline SIMD_TARGET void simd_norms(const char *rows, ptrdiff_t stride, rope_dtype dtype,
     int heads, int width, float eps, float scale, float *head_scales) {
-    const int parts = 16 / simd_sums_per_vector(), fours = width % 16 ? 0 : heads & -4;
+    const int parts = 16 / simd_sums_per_vector();
+    /* Without vectors, the faster loops would not repay their code. */
+    const int fours = SIMD_LANES == 1 || width % 16 ? 0 : heads & -4;
     simd_sums sums;
     if (dtype == ROPE_F32)
         simd_sum_fours(rows, stride, ROPE_F32, fours, width, sums);
