@@ -154,8 +154,6 @@ def _one_of(word: str, allowed: tuple[str, ...]) -> str:
 
 def forms(problem: Problem, target: Target) -> tuple[str, ...]:
     """The ways to hold a problem's pairs in vectors, the likeliest to win first."""
-    if problem.op == "alibi":
-        return ("plain",)
     if target.lanes == 1:
         return ("plain",) if problem.layout == "half" else ("unzip",)
     words = problem.dtype == "bf16"
@@ -183,7 +181,8 @@ def excluded(candidate: Candidate) -> str | None:
         "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
         "a whole row is too much code": kernel.unroll == ROWS and steps > MAX_ROW_STEPS,
         "the tile is the whole row": known and kernel.unroll >= steps,
-        "the row is shorter than a step": kernel.form == "evenodd" and problem.pairs < step_pairs,
+        "the row is shorter than a step": kernel.form == "evenodd"
+        and 0 < problem.pairs < step_pairs,
         "angles are not made for each token": not angles
         and (candidate.trig == "table" or long_block),
         "the buffer holds no more angles": long_block

@@ -23,8 +23,10 @@ def test_the_result_records_every_candidate(tuned):
             assert 0 < figure[1] <= figure[0] <= figure[2]
     for each in problem["candidates"]:
         timing = each["timings"][1]
-        if each["axes"]["weave"] > 1:
-            assert timing is None  # it is for data beyond the caches
+        if each["axes"]["weave"] > 1 or each["name"].replace("_b16", "_b64") in set(timings) - {
+            each["name"]
+        }:
+            assert timing is None  # it is for RAM, or does the same as its twin with a longer block
             continue
         assert 0 < each["error"] < 5e-7 and len(timing["samples"]) >= 3
         missing = [event is None for event in result["counters"]["events"]]

@@ -37,6 +37,19 @@ static double doubt(const contests *held, int index, int entry) {
     return behind + outdone;
 }
 
+/* Whether another candidate does just the same at this size, with a longer block. That one runs,
+ * since it carries over better to the sizes above. */
+static bool has_twin(const contests *held, int entry, int tokens) {
+    const rope_kernel *own = &held->entered[entry]->kernel;
+    for (int i = 0; i < held->count && tokens <= own->block; i++) {
+        const rope_kernel *other = &held->entered[i]->kernel;
+        if (held->entered[i]->outcome == OUTCOME_PASSED && other->run == own->run &&
+            other->tabled == own->tabled && other->block > own->block)
+            return true;
+    }
+    return false;
+}
+
 /* What a candidate would add to the header. */
 static int added_code(const contests *held, int index, const candidate *one) {
     for (const race *before = held->races; before < held->races + index; before++)
@@ -59,14 +72,9 @@ static void line_up(contests *held, int index, contest_rules rules) {
         candidate *one = held->entered[i];
         one->kernel.min_rows =
             index + 1; /* as in a header, only the first serves the smallest calls */
-        /* With one token, a candidate that differs only in its block would run twice. */
-        bool repeats = false;
-        for (int j = 0; j < i && contest->tokens == 1; j++)
-            repeats |= contest->runners[j].kernel &&
-                       held->entered[j]->kernel.run == one->kernel.run &&
-                       held->entered[j]->kernel.tabled == one->kernel.tabled;
         const double unlikely = doubt(held, index, i);
-        const bool runs = one->outcome == OUTCOME_PASSED && !repeats && isfinite(unlikely);
+        const bool runs = one->outcome == OUTCOME_PASSED && !has_twin(held, i, contest->tokens) &&
+                          isfinite(unlikely);
         contest->runners[i] = (runner){.kernel = runs ? &one->kernel : NULL,
                                        .size = added_code(held, index, one),
                                        .doubt = unlikely};

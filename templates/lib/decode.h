@@ -3,19 +3,32 @@
 #pragma once
 
 #include "angles.h"
+#include "jobs.h"
 
 ROPE_INLINE int rope_is_simple(const rope_plan *plan, const rope_args *args,
                                const rope_tensor *tensor) {
     const int options = tensor->norm_weight || rope_has_slots(tensor) ||
                         rope_or_float(tensor->scale, 1) != 1 ||
                         (tensor->dst_dtype && tensor->dst_dtype != plan->dtype);
-    const int fits = tensor->src == tensor->dst ? tensor->src_head_stride == tensor->dst_head_stride
-                                                : plan->head_dim == 2 * plan->pairs;
+    const int fits =
+        tensor->src != tensor->dst || tensor->src_head_stride == tensor->dst_head_stride;
     /* Only in BHSD can the stride of heads follow from that of tokens. */
     const int direct = !args->order || (args->order == ROPE_BHSD && !tensor->src_token_stride &&
                                         !tensor->dst_token_stride);
     return direct && (!tensor->heads ||
                       (tensor->heads > 0 && tensor->src && tensor->dst && fits && !options));
+}
+
+static ROPE_APART void rope_decode_rest(const rope_plan *plan, const rope_tensor *tensor,
+                                        const rope_kernel *kernel, const rope_job *job) {
+    rope_operand operand;
+    operand.kernel = kernel;
+    operand.width = tensor->slice_only ? plan->rotary_dim : plan->head_dim;
+    operand.offset = tensor->slice_only ? 0 : plan->rotary_offset;
+    operand.fused = 0;
+    operand.job = *job;
+    operand.job.src_dtype = operand.job.dst_dtype = plan->dtype;
+    rope_write_rest(plan, &operand, plan->pairs);
 }
 
 /* Rotates those of heads `first` to `last` - 1 that the tensor has. */
@@ -34,6 +47,8 @@ ROPE_INLINE void rope_decode_tensor(const rope_plan *plan, const rope_tensor *te
     job->src = (const char *)tensor->src + offset + first * job->src_head;
     job->dst = (char *)tensor->dst + offset + first * job->dst_head;
     job->heads = (int)(last - first);
+    if (width > 2 * (ptrdiff_t)plan->pairs && tensor->src != tensor->dst)
+        rope_decode_rest(plan, tensor, kernel, job);
     kernel->run(job);
 }
 

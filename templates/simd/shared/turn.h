@@ -1,4 +1,4 @@
-/* The arithmetic of every rotation. */
+/* The arithmetic of every kernel. */
 #pragma once
 
 #include "elements.h"
@@ -9,6 +9,12 @@ SIMD_FN void simd_turn(
     const simd_f32 a = simd_kept(*x), b = simd_kept(*y); /* or each may be loaded twice */
     *x = simd_fnma(b, sy, simd_mul(a, cx));
     *y = simd_fma(a, sx, simd_mul(b, cy));
+}
+
+/* ALiBi: score - slope * |offset| */
+SIMD_FN simd_f32 simd_bias(simd_f32 score, simd_f32 slope, simd_u32 offset) {
+    const simd_u32 away = simd_and(simd_bits(simd_from_int(offset)), simd_isplat(0x7fffffff));
+    return simd_fnma(slope, simd_floats(away), score);
 }
 
 #ifndef SIMD_IS_SCALAR
