@@ -63,13 +63,12 @@ class Kernel:
 
     @property
     def lead(self) -> int:
-        """Pairs in a short first step, after which an unaligned row's vectors are aligned."""
+        """Pairs in a short first step, after which an unaligned row's vectors are aligned. 16-bit
+        types are bound by arithmetic, so they would not repay the extra step."""
         problem, lanes = self.problem, self.target.lanes
-        if problem.op != "unaligned" or not lanes or self.form == "evenodd":
+        if problem.op != "unaligned" or problem.dtype != "f32" or not lanes:
             return 0
-        size = problem.element_bytes or 4
-        vector_bytes = lanes * (4 if self.form == "words" else size)
-        pairs = -MALLOC_SKEW % vector_bytes // size // (1 if problem.layout == "half" else 2)
+        pairs = -MALLOC_SKEW // 4 % lanes // (1 if problem.layout == "half" else 2)
         return pairs if pairs < problem.pairs else 0
 
     @property
@@ -189,7 +188,7 @@ def excluded(candidate: Candidate) -> str | None:
         and candidate.trig == "fly"
         and problem.pairs > 48,
         "the hardware prefetches long rows": problem.op == "alibi" and kernel.prefetch,
-        "a row's ends need more than a narrow tile": problem.op == "unaligned"
+        "a row's ends need more than a narrow tile": kernel.lead > 0
         and kernel.unroll in (1, 2)
         and steps > 2,
         "only a copy's stores can skip the caches, and only RAM is slower": kernel.stream
@@ -220,8 +219,6 @@ def candidates(problem: Problem, target: Target) -> Iterator[Candidate]:
 
 def general_kernels(target: Target) -> list[Kernel]:
     """One kernel for each kind of call, for the widths and CPUs that were not tuned."""
-    if target.only_dtype:
-        return []
     problems = [
         *(Problem("rotate", dtype, layout) for dtype, layout in product(DTYPES, LAYOUTS)),
         *(Problem("prologue", None, layout) for layout in LAYOUTS),
@@ -229,6 +226,8 @@ def general_kernels(target: Target) -> list[Kernel]:
     ]
     kernels = []
     for problem in problems:
+        if target.only_dtype not in (None, problem.dtype):
+            continue
         form = forms(problem, target)[0]
         unroll = 2 // step_vectors(form) if target.thorough else 1
         prefetch = target.thorough and problem.op != "alibi"

@@ -11,7 +11,7 @@ class Target:
     condition: str  # the preprocessor's test for a compiler that can build it
     wrapper: str = ""  # default: the name
     defines: tuple[str, ...] = ()
-    only_dtype: str | None = None  # a refinement of another target, with no general kernels
+    only_dtype: str | None = None  # a refinement of another target, for this type alone
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
     streams: bool = False  # it has stores that pass the caches by
     stands_in_for: str = ""  # its general kernels are built only where that target is not

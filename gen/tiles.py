@@ -6,6 +6,7 @@ from gen.space import ROWS, Kernel, step_vectors
 
 LINE_BYTES = 64
 AHEAD_BYTES = 4096
+USUAL_END = 8  # pairs: nearly every model's width is a multiple of this
 
 
 def _lanes(lanes: int | None, vectors: int, shift: int = 0) -> str:
@@ -58,6 +59,7 @@ class Tile:
     span: str | None  # pairs in one pass of its loop; None is the tail, which takes up to n
     prefetches: list[str]  # statements for each head
     once: bool = False  # it starts the row, and does not repeat
+    leaves: int = 0  # the tail leaves an end of just this many pairs to the next tile
 
     @property
     def angle_lines(self) -> range:
@@ -124,4 +126,7 @@ def tiles(kernel: Kernel) -> list[Tile]:
 
     # The row's length in vectors shows only at run time, so single steps finish it.
     tail = Tile([Step(_narrow_form(kernel), lanes, 0, "n")], None, [])
+    if kernel.problem.op == "rotate" and (lanes or 0) > USUAL_END:
+        end = replace(_tile(kernel, 0, USUAL_END), prefetches=[])
+        return [_tile(kernel, vectors), replace(tail, leaves=USUAL_END), end]
     return [_tile(kernel, vectors)] + [tail] * (lanes != 1 or vectors > 1)

@@ -27,25 +27,54 @@ static inline int simd_supported(void) {
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
+/* A masked access waits for any recent store under its whole width, which can treble a row's time
+ * on Zen 5. So a length that the compiler knows takes narrower accesses, if they fit it. */
+SIMD_FN int simd_in_pieces(int n, int piece) { return __builtin_constant_p(n) && n % piece == 0; }
 SIMD_FN __mmask16 simd_first(int n) { return (__mmask16)(n > 0 ? (1U << n) - 1 : 0); }
+
 SIMD_FN simd_f32 simd_load32(const void *p, int n) {
-    return n >= 16 ? _mm512_loadu_ps(p) : _mm512_maskz_loadu_ps(simd_first(n), p);
-}
-SIMD_FN simd_u16 simd_load16(const void *p, int n) {
-    return n >= 16 ? _mm256_loadu_si256((const __m256i *)p)
-                   : _mm256_maskz_loadu_epi16(simd_first(n), p);
+    const float *from = (const float *)p;
+    simd_f32 v = _mm512_setzero_ps();
+    if (n >= 16)
+        return _mm512_loadu_ps(from);
+    if (!simd_in_pieces(n, 4))
+        return _mm512_maskz_loadu_ps(simd_first(n), from);
+    if (n == 4)
+        return _mm512_insertf32x4(v, _mm_loadu_ps(from), 0);
+    if (n >= 8)
+        v = _mm512_insertf32x8(v, _mm256_loadu_ps(from), 0);
+    return n == 12 ? _mm512_insertf32x4(v, _mm_loadu_ps(from + 8), 2) : v;
 }
 SIMD_FN void simd_store32(void *p, simd_f32 v, int n) {
+    float *to = (float *)p;
+    if (n >= 16) {
+        _mm512_storeu_ps(to, v);
+    } else if (!simd_in_pieces(n, 4)) {
+        _mm512_mask_storeu_ps(to, simd_first(n), v);
+    } else if (n == 4) {
+        _mm_storeu_ps(to, _mm512_castps512_ps128(v));
+    } else if (n >= 8) {
+        _mm256_storeu_ps(to, _mm512_castps512_ps256(v));
+        if (n == 12)
+            _mm_storeu_ps(to + 8, _mm512_extractf32x4_ps(v, 2));
+    }
+}
+
+SIMD_FN simd_u16 simd_load16(const void *p, int n) {
+    const simd_u16 zero = _mm256_setzero_si256();
     if (n >= 16)
-        _mm512_storeu_ps(p, v);
-    else
-        _mm512_mask_storeu_ps(p, simd_first(n), v);
+        return _mm256_loadu_si256((const __m256i *)p);
+    if (!simd_in_pieces(n, 8))
+        return _mm256_maskz_loadu_epi16(simd_first(n), p);
+    return n == 8 ? _mm256_inserti128_si256(zero, _mm_loadu_si128((const __m128i *)p), 0) : zero;
 }
 SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
     if (n >= 16)
         _mm256_storeu_si256((__m256i *)p, v);
-    else
+    else if (!simd_in_pieces(n, 8))
         _mm256_mask_storeu_epi16(p, simd_first(n), v);
+    else if (n == 8)
+        _mm_storeu_si128((__m128i *)p, _mm256_castsi256_si128(v));
 }
 
 SIMD_FN simd_f32 simd_kept(simd_f32 v) {
