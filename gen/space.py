@@ -157,13 +157,20 @@ def forms(problem: Problem, target: Target) -> tuple[str, ...]:
         return ("plain",) if problem.layout == "half" else ("unzip",)
     words = problem.dtype == "bf16"
     if problem.layout == "half":
-        return ("evenodd", "plain") if words else ("plain",)
+        return ("evenodd", "plain") if words else ("long",) * _is_long(problem, target) + ("plain",)
     return ("words", "swap") if words else ("swap", "unzip")
+
+
+def _is_long(problem: Problem, target: Target) -> bool:
+    """A row's halves are too far apart for the hardware to prefetch them as one stream, and the
+    registers hold both."""
+    fits = target.lanes == 16 and problem.pairs == target.lanes * step_vectors("long")
+    return fits and problem.dtype == "f32" and problem.op not in ("unaligned", "prologue")
 
 
 def step_vectors(form: str) -> int:
     """A step of this form covers this many vectors' worth of pairs."""
-    return 2 if form == "evenodd" else 1
+    return {"evenodd": 2, "long": 8}.get(form, 1)
 
 
 def excluded(candidate: Candidate) -> str | None:

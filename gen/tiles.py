@@ -31,6 +31,11 @@ class Step:
         return list(range(self.id, self.id + step_vectors(self.form)))
 
     @property
+    def vectors(self) -> list["Step"]:
+        """Its vectors, as steps of their own."""
+        return [replace(self, form="plain", id=each) for each in self.ids]
+
+    @property
     def pairs(self) -> str:
         return str(self.partial or _lanes(self.lanes, 1))
 
@@ -58,6 +63,7 @@ class Tile:
     steps: list[Step]
     span: str | None  # pairs in one pass of its loop; None is the tail, which takes up to n
     prefetches: list[str]  # statements for each head
+    walks: int = 0  # the pairs that it covers, if it prefetches along a rope_walk
     once: bool = False  # it starts the row, and does not repeat
     leaves: int = 0  # the tail leaves an end of just this many pairs to the next tile
 
@@ -70,14 +76,14 @@ class Tile:
 
 def _prefetches(kernel: Kernel, pairs: int) -> list[str]:
     """Whole rows look a fixed way ahead. Tiles of columns jump about, which the hardware cannot
-    follow, so between them they walk straight through the next token."""
+    follow, so between them they walk through a later token."""
     problem = kernel.problem
     size = problem.element_bytes or 4
     if not kernel.prefetch:
         return []
     if kernel.unroll != ROWS:
-        lines = [f"ROPE_WILL_READ(ahead, {at})" for at in range(0, 2 * pairs * size, LINE_BYTES)]
-        return [*lines, f"ahead += {2 * pairs * size}"]
+        lines = range(0, 2 * pairs * size, LINE_BYTES)
+        return [*(f"ROPE_WILL_READ(ahead.at, {at})" for at in lines), "ahead.at += ahead.step"]
     second = problem.distance if problem.layout == "half" else pairs
     touched = [*range(pairs), *range(second, second + pairs)]
     offsets = sorted({element * size // LINE_BYTES * LINE_BYTES for element in touched})
@@ -103,7 +109,8 @@ def _tile(kernel: Kernel, vectors: int, partial: int = 0, lead: int = 0) -> Tile
         steps = [replace(step, store="stream") for step in steps]
     pairs = lead + vectors * (lanes or 4) + partial
     span = str(pairs) if lanes else _lanes(None, vectors)
-    return Tile(steps, span, _prefetches(kernel, pairs), once=bool(lead))
+    walks = pairs if kernel.prefetch and kernel.unroll != ROWS else 0
+    return Tile(steps, span, _prefetches(kernel, pairs), walks, once=bool(lead))
 
 
 def _fixed_tiles(kernel: Kernel, lanes: int, vectors: int) -> list[Tile]:
@@ -127,6 +134,6 @@ def tiles(kernel: Kernel) -> list[Tile]:
     # The row's length in vectors shows only at run time, so single steps finish it.
     tail = Tile([Step(_narrow_form(kernel), lanes, 0, "n")], None, [])
     if kernel.problem.op == "rotate" and (lanes or 0) > USUAL_END:
-        end = replace(_tile(kernel, 0, USUAL_END), prefetches=[])
+        end = _tile(replace(kernel, prefetch=False), 0, USUAL_END)
         return [_tile(kernel, vectors), replace(tail, leaves=USUAL_END), end]
     return [_tile(kernel, vectors)] + [tail] * (lanes != 1 or vectors > 1)

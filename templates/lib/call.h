@@ -4,6 +4,7 @@
 #include "plan.h"
 
 #define ROPE_FAR_ELEMENTS 65536 /* a smaller tensor is probably in a near cache already */
+#define ROPE_RAM_ELEMENTS 4194304 /* a larger one is probably in none */
 
 /* One tensor of a call. The job's strides and shape are set once; the rest changes as it runs. */
 typedef struct rope_operand {
@@ -88,6 +89,23 @@ static inline const rope_kernel *rope_plain_kernel(const rope_plan *plan, const 
     return unaligned->op == ROPE_OP_UNALIGNED ? unaligned : usual;
 }
 
+/* How many heads go through the tokens together, and how far ahead they prefetch. Where each head's
+ * tokens lie together, many heads would fight for one cache set, and one token is too short a way.
+ * 16-bit types are bound by arithmetic, so in cache more heads share each row of angles. */
+static inline void rope_plan_walk(rope_operand *operand, int64_t tokens) {
+    rope_job *job = &operand->job;
+    const int64_t elements = tokens * operand->tensor->heads * operand->width;
+    const int narrow = job->src_dtype != ROPE_F32;
+    operand->by_head =
+        tokens > 1 && (job->src_head > job->src_token || job->dst_head > job->dst_token);
+    operand->group = operand->tensor->heads;
+    job->ahead = elements > ROPE_FAR_ELEMENTS ? job->src_token : 0;
+    if (operand->by_head && !operand->fused) {
+        operand->group = narrow && elements <= ROPE_RAM_ELEMENTS ? 8 : 4;
+        job->ahead *= narrow ? 8 : 4;
+    }
+}
+
 static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *tensor) {
     const rope_plan *plan = call->plan;
     const rope_args *args = call->args;
@@ -118,8 +136,6 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
     rope_resolve_strides(args, slots ? ROPE_BSHD : args->order, tensor->heads, operand->width,
                          rope_dtype_bytes(job->dst_dtype), &job->dst_head, &job->dst_token,
                          &operand->dst_batch);
-    job->ahead =
-        args->tokens * tensor->heads * operand->width > ROPE_FAR_ELEMENTS ? job->src_token : 0;
     if (slots && !tensor->dst_batch_stride)
         operand->dst_batch = 0; /* one cache for the whole batch */
     if (in_place && (slots || job->src_dtype != job->dst_dtype ||
@@ -130,10 +146,7 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
 
     operand->fused = tensor->norm_weight || job->src_dtype != job->dst_dtype ||
                      rope_or_float(tensor->scale, 1) != 1;
-    /* Where each head's tokens lie together, many heads at once would fight for one cache set. */
-    operand->by_head =
-        args->tokens > 1 && (job->src_head > job->src_token || job->dst_head > job->dst_token);
-    operand->group = operand->by_head && !operand->fused ? 4 : tensor->heads;
+    rope_plan_walk(operand, args->tokens);
     operand->has_rest =
         !plan->alibi_heads && operand->width > 2 * plan->pairs && (!in_place || operand->fused);
     if (operand->fused && (args->shift || plan->alibi_heads || !(tensor->norm_eps >= 0)))
@@ -144,6 +157,9 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
                                          : ROPE_OP_ROTATE;
     operand->kernel = op == ROPE_OP_ROTATE ? rope_plain_kernel(plan, tensor, call->rows)
                                            : rope_kernel_for(plan, op, call->rows);
+    /* Such a tensor is not woven, and a kernel made for weaving has no prefetches of its own. */
+    if (operand->by_head && operand->kernel->weave > 1)
+        operand->kernel = rope_last_kernel(plan, op);
     return ROPE_OK;
 }
 

@@ -16,9 +16,32 @@
 #define ROPE_PREFETCH(address, write) ((void)(address))
 #endif
 
+/* Stops the compiler from moving loads and stores past this point. */
+#if defined(__GNUC__)
+#define ROPE_IN_ORDER() __asm__ __volatile__("" ::: "memory")
+#else
+#define ROPE_IN_ORDER() ((void)0)
+#endif
+
 /* Asks for the line `bytes` past `row`, which may lie outside the buffer. */
 #define ROPE_WILL_READ(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 0)
 #define ROPE_WILL_WRITE(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 1)
+
+/* The addresses that a tile of columns prefetches, one for each head. */
+typedef struct rope_walk {
+    uintptr_t at, step;
+} rope_walk;
+
+/* For the tile of `span` pairs from pair `i`. Where a token's rows lie end to end, its tiles go
+ * straight through them; elsewhere each takes its share of every row. */
+ROPE_INLINE rope_walk rope_walk_from(const rope_job *job, const char *token, int pairs, ptrdiff_t i,
+                                     int span, ptrdiff_t bytes) {
+    const int dense = job->src_head == 2 * bytes * pairs;
+    const ptrdiff_t start = job->ahead + 2 * bytes * i * (dense ? job->heads : 1);
+    const rope_walk walk = {(uintptr_t)token + (uintptr_t)start,
+                            (uintptr_t)(dense ? 2 * bytes * span : job->src_head)};
+    return walk;
+}
 
 /* Word `index` of a little-endian buffer that ends after an even number of `bytes`, zero beyond. */
 static inline uint64_t rope_read_word(const void *buffer, int bytes, int index) {

@@ -127,6 +127,11 @@ static inline const rope_kernel *rope_kernel_for(const rope_plan *plan, rope_op 
     return *choice;
 }
 
+/* The general kernel, unless one was forced. */
+static inline const rope_kernel *rope_last_kernel(const rope_plan *plan, rope_op op) {
+    return rope_kernel_for(plan, op, -1);
+}
+
 /* A kernel of the plan that reads a table, or NULL. */
 static inline const rope_kernel *rope_tabled_kernel(const rope_plan *plan) {
     for (int op = 0; op < ROPE_OPS; op++)
