@@ -13,7 +13,6 @@ foreach(name print_model sweep)
   add_executable(${name} programs/${name}.c)
   target_link_libraries(${name} PRIVATE ropetune_runtime)
 endforeach()
-target_link_libraries(test_bench_check PRIVATE ropetune_bench)
 
 # `make test` names a Python that has the test tools as well.
 set(test_python "$ENV{ROPETUNE_TOOLS_PYTHON}")

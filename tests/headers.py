@@ -8,6 +8,7 @@ from gen.space import Problem
 from gen.targets import TARGETS
 
 AWKWARD_PAIRS = 54  # whole vectors and a partial one, at every vector length
+LONG_PAIRS = 128  # wide enough for every form
 LLAMA3 = {"type": "llama3", "factor": 8.0, "original_max_position": 8192}
 SPEC = {"layout": "half", "head_dim": 128, "q_heads": 4, "kv_heads": 2, "base": 500000.0}
 SPEC |= {"max_position": 131072, "scaling": LLAMA3}
@@ -41,6 +42,8 @@ def each_form(target):
     found = {}
     for candidate in every_kernel(problems(pairs=AWKWARD_PAIRS), target):
         found.setdefault(candidate.kernel.form, []).append(candidate)
+    for candidate in every_kernel(problems(pairs=LONG_PAIRS), target):
+        found.setdefault(candidate.kernel.form, [candidate])
     forms = [each[5 * i % len(each)] for i, each in enumerate(found.values())]
     return forms + streamed(target, AWKWARD_PAIRS)[::2]
 

@@ -38,10 +38,10 @@ def test_no_two_kernels_of_a_problem_have_the_same_code():
 
 @pytest.mark.parametrize("target", FIXED, ids=lambda target: target.name)
 def test_tiles_cover_every_pair_once(target):
-    for pairs in [*range(1, 70), 255, 512]:
+    for pairs in [*range(1, 70), 128, 255, 512]:
         problems = [
             Problem(op, dtype, "half", pairs, pairs)
-            for op, dtype in [("rotate", "bf16"), ("unaligned", "f32")]
+            for op, dtype in [("rotate", "bf16"), ("rotate", "f32"), ("unaligned", "f32")]
         ]
         for kernel in {each.kernel for p in problems for each in space.candidates(p, target)}:
             covered, i = [], 0
@@ -52,6 +52,15 @@ def test_tiles_cover_every_pair_once(target):
                         covered += range(first, first + int(step.pairs) * len(step.ids))
                     i += int(tile.span)
             assert covered == list(range(pairs)), kernel.name
+
+
+def test_a_target_for_one_type_has_general_kernels_for_it_alone():
+    kernels = space.general_kernels(BY_NAME["avx512bf16"])
+    assert [(each.problem.op, each.problem.dtype) for each in kernels] == [
+        ("rotate", "bf16"),
+        ("rotate", "bf16"),
+        ("alibi", "bf16"),
+    ]
 
 
 def test_kernel_templates_name_no_instruction_set():

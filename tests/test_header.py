@@ -48,7 +48,12 @@ def test_long_calls_give_the_portable_bits(ending, tmp_path):
     ]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners, targets=["portable", "avx2"]))
     printed = subprocess.check_output([build("long_calls", tmp_path, tmp_path)], text=True)
-    assert printed.split() == [each.name for each in winners]
+    by_token, by_head = printed.split()[::2], printed.split()[1::2]
+    assert by_token == [each.name for each in winners]
+    if winners[0].weave > 1:  # which only BSHD can use
+        assert all("_any_avx2_" in name for name in by_head)
+    else:
+        assert by_head == by_token
 
 
 def test_contract_and_the_switch_between_winners(tuned, tmp_path):

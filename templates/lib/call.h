@@ -3,7 +3,7 @@
 
 #include "plan.h"
 
-#define ROPE_FAR_ELEMENTS 65536 /* a smaller tensor is probably in a near cache already */
+#define ROPE_FAR_ELEMENTS 65536   /* a smaller tensor is probably in a near cache already */
 #define ROPE_RAM_ELEMENTS 4194304 /* a larger one is probably in none */
 
 /* One tensor of a call. The job's strides and shape are set once; the rest changes as it runs. */

@@ -1,5 +1,5 @@
 /* Calls that are long enough for whole blocks, weaves and streamed stores give the portable
- * kernels' bits. Prints the kernel of each type and layout. */
+ * kernels' bits. Prints the kernel of each type and layout, for both orders of the tensor. */
 #include "expect.h"
 
 enum { TOKENS = 203, HEADS = 6, WIDTH = 128, COUNT = TOKENS * HEADS * WIDTH, LINE = 64 };
@@ -13,7 +13,8 @@ static void draw_positions(int32_t *positions) {
         positions[i] = i < 85 ? i : i < 100 ? 7 * i : 4096 - 170 + i;
 }
 
-static const char *compare(rope_dtype dtype, rope_layout layout, int skew, int in_place) {
+static const char *compare(rope_dtype dtype, rope_layout layout, rope_order order, int skew,
+                           int in_place) {
     rope_spec spec = {.dtype = dtype, .layout = layout, .head_dim = WIDTH, .max_position = 4096};
     const size_t bytes = (size_t)COUNT * (dtype == ROPE_F32 ? 4 : 2);
     void *table = malloc(rope_table_bytes(&spec) + 1);
@@ -26,6 +27,7 @@ static const char *compare(rope_dtype dtype, rope_layout layout, int skew, int i
     draw_positions(positions);
     rope_args args = {.tokens = TOKENS,
                       .positions = positions,
+                      .order = order,
                       .q = {.src = input, .dst = wanted, .heads = HEADS}};
     EXPECT(rope_apply(&portable, &args) == ROPE_OK);
     args.q.dst = memory + (0 - (uintptr_t)memory) % LINE + skew;
@@ -47,8 +49,11 @@ int main(void) {
     for (int i = 0; i < 6; i++) {
         const rope_dtype dtype = (rope_dtype)(ROPE_F32 + i / 2);
         const rope_layout layout = (rope_layout)(i % 2);
-        compare(dtype, layout, 0, 1), compare(dtype, layout, 4, 0), compare(dtype, layout, 16, 0);
-        puts(compare(dtype, layout, 0, 0));
+        for (rope_order order = ROPE_BSHD; order <= ROPE_BHSD; order++) {
+            compare(dtype, layout, order, 0, 1);
+            compare(dtype, layout, order, 4, 0), compare(dtype, layout, order, 16, 0);
+            puts(compare(dtype, layout, order, 0, 0));
+        }
     }
     return 0;
 }

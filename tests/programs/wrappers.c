@@ -51,7 +51,7 @@ static uint32_t draw(void) {
 }
 
 /* n lanes of `size` bytes, which end at a guard page or start `gap` bytes after one. */
-TEST void check_access(int size, int n, bool at_end, int gap) {
+SIMD_FN void check_access(int size, int n, bool at_end, int gap) {
     const int whole = size * SIMD_LANES;
     const int bytes = n <= 0 ? 0 : rope_min(size * n, whole);
     uint8_t *memory = (uint8_t *)arena_take(gap + bytes, at_end) + gap;
@@ -72,13 +72,18 @@ TEST void check_access(int size, int n, bool at_end, int gap) {
     arena_release();
 }
 
-TEST void check_memory(void) {
+SIMD_FN void check_length(int n) {
     for (int size = 2; size <= 4; size += 2)
-        for (int n = -SIMD_LANES - 1; n <= 2 * SIMD_LANES + 33; n++) {
-            check_access(size, n, true, 2);
-            check_access(size, n, false, 0);
-            check_access(size, n, false, 2);
-        }
+        for (int place = 0; place < 3; place++)
+            check_access(size, n, place == 0, place == 1 ? 0 : 2);
+}
+
+/* A wrapper may treat a length that the compiler knows in another way. */
+TEST void check_memory(void) {
+    for (int n = -SIMD_LANES - 1; n <= 2 * SIMD_LANES + 33; n++)
+        check_length(n);
+    check_length(-8), check_length(-4), check_length(0), check_length(2), check_length(4);
+    check_length(6), check_length(8), check_length(12), check_length(16);
 }
 
 /* The bits of `v` in a 16-bit type, against `wanted`. Subnormal bf16 results may be flushed. */
