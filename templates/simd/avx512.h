@@ -139,6 +139,17 @@ SIMD_FN simd_f32 simd_odd(simd_f32 a, simd_f32 b) { return simd_every_other(a, b
 SIMD_FN simd_f32 simd_zip_low(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 0); }
 SIMD_FN simd_f32 simd_zip_high(simd_f32 a, simd_f32 b) { return simd_alternate(a, b, 8); }
 
+/* Within quarters until the last two steps. */
+#define SIMD_HAS_TOTALS
+SIMD_FN simd_f32 simd_fold_quarters(simd_f32 a, simd_f32 b) {
+    return simd_add(_mm512_shuffle_ps(a, b, 0x88), _mm512_shuffle_ps(a, b, 0xdd));
+}
+SIMD_FN void simd_store_totals(float *totals, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
+    simd_f32 all = simd_fold_quarters(simd_fold_quarters(a, b), simd_fold_quarters(c, d));
+    all = simd_add(all, _mm512_shuffle_f32x4(all, all, 0xb1));
+    simd_store32(totals, simd_add(all, _mm512_shuffle_f32x4(all, all, 0x4e)), 4);
+}
+
 /* In quarters, since a large block from malloc is aligned to no more. */
 #define SIMD_HAS_STREAMS
 SIMD_FN void simd_stream16(void *p, simd_u16 v) {

@@ -90,6 +90,8 @@ EMULATED emulated emulated_to_bf16(emulated high, emulated low) {
 #undef _mm512_permute_ps
 #define _mm512_permute_ps(v, order)                                                                \
     EMULATED_HALVES(_mm256_permute_ps, EMULATED_PS(v).half_ps, half_ps, order).ps
+#undef _mm512_shuffle_f32x4
+#define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
 #undef _mm512_cvtph_ps
 #define _mm512_cvtph_ps(v) EMULATED_HALVES(_mm256_cvtph_ps, EMULATED_HALF(v).quarter_si, half_ps).ps
 #undef _mm512_maskz_cvtps_ph
