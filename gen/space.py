@@ -156,9 +156,11 @@ def forms(problem: Problem, target: Target) -> tuple[str, ...]:
     if target.lanes == 1:
         return ("plain",) if problem.layout == "half" else ("unzip",)
     words = problem.dtype == "bf16"
-    if problem.layout == "half":
-        return ("evenodd", "plain") if words else ("long",) * _is_long(problem, target) + ("plain",)
-    return ("words", "swap") if words else ("swap", "unzip")
+    if problem.layout == "interleaved":
+        return ("words", "swap") if words else ("swap", "unzip")
+    if words:
+        return ("twins" if target.twins and problem.op != "alibi" else "evenodd", "plain")
+    return ("long", "plain") if _is_long(problem, target) else ("plain",)
 
 
 def _is_long(problem: Problem, target: Target) -> bool:
@@ -170,7 +172,7 @@ def _is_long(problem: Problem, target: Target) -> bool:
 
 def step_vectors(form: str) -> int:
     """A step of this form covers this many vectors' worth of pairs."""
-    return {"evenodd": 2, "long": 8}.get(form, 1)
+    return {"evenodd": 2, "twins": 2, "long": 8}.get(form, 1)
 
 
 def excluded(candidate: Candidate) -> str | None:
@@ -187,7 +189,7 @@ def excluded(candidate: Candidate) -> str | None:
         "a row's length in vectors is not known": kernel.unroll == ROWS and not known,
         "a whole row is too much code": kernel.unroll == ROWS and steps > MAX_ROW_STEPS,
         "the tile is the whole row": known and kernel.unroll >= steps,
-        "the row is shorter than a step": kernel.form == "evenodd"
+        "the row is shorter than a step": step_vectors(kernel.form) > 1
         and 0 < problem.pairs < step_pairs,
         "angles are not made for each token": not angles
         and (candidate.trig == "table" or long_block),

@@ -14,6 +14,7 @@ class Target:
     only_dtype: str | None = None  # a refinement of another target, for this type alone
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
     streams: bool = False  # it has stores that pass the caches by
+    twins: bool = False  # it rounds two vectors to bf16 at once
     stands_in_for: str = ""  # its general kernels are built only where that target is not
 
 
@@ -45,6 +46,7 @@ TARGETS = (
         defines=("SIMD_NATIVE_BF16",),
         only_dtype="bf16",
         streams=True,
+        twins=True,
     ),
     Target("neon", "aarch64", 4, _ARM),
     Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}"),

@@ -18,16 +18,42 @@
 #include "simd/shared/norms.h"
 #include "simd/shared/turn.h"
 
+#ifdef SIMD_HAS_BF16_TWINS
+#define HAS_TWINS 1
+#else
+#define HAS_TWINS 0
+#define simd_store_twins(row, i, x, y) ((void)0)
+#endif
+
 /* Without simd_kept a compiler could see that a round trip changes nothing. */
 SIMD_FN void round_trip_f16(char *row, ptrdiff_t i, int n) {
     simd_store_f16(row, i, simd_kept(simd_load_f16(row, i, n)), n);
 }
 
-/* As even and odd elements, which takes no shuffle. */
+/* Two vectors of bf16, in the cheapest form that serves the layout: twins, or else words. */
+SIMD_FN void load_two(const char *row, ptrdiff_t i, simd_f32 *x, simd_f32 *y, rope_layout layout) {
+    if (HAS_TWINS && layout == ROPE_HALF)
+        *x = simd_load_bf16(row, i, SIMD_LANES),
+        *y = simd_load_bf16(row, i + SIMD_LANES, SIMD_LANES);
+    else
+        simd_load_words(row, i, x, y, SIMD_LANES);
+}
+SIMD_FN void store_two(char *row, ptrdiff_t i, simd_f32 x, simd_f32 y, rope_layout layout) {
+    if (HAS_TWINS && layout == ROPE_HALF)
+        simd_store_twins(row, i, x, y);
+    else
+        simd_store_words(row, i, x, y, SIMD_LANES);
+}
+
 SIMD_FN void round_trip_bf16(char *row, ptrdiff_t i, int n) {
-    simd_f32 even, odd;
-    simd_load_words(row, i, &even, &odd, n / 2);
-    simd_store_words(row, i, simd_kept(even), simd_kept(odd), n / 2);
+    simd_f32 x, y;
+    if (n == 2 * SIMD_LANES) {
+        load_two(row, i, &x, &y, ROPE_HALF);
+        store_two(row, i, simd_kept(x), simd_kept(y), ROPE_HALF);
+    } else {
+        simd_load_words(row, i, &x, &y, n / 2);
+        simd_store_words(row, i, simd_kept(x), simd_kept(y), n / 2);
+    }
 }
 
 SIMD_FN void round_trip_row(char *row, ptrdiff_t elements, rope_dtype dtype) {
@@ -65,17 +91,18 @@ SIMD_FN void turn_as(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layo
     for (ptrdiff_t i = 0; i + step <= elements; i += step) {
         simd_f32 x, y;
         if (dtype == ROPE_BF16) {
-            simd_load_words(data, i, &x, &y, SIMD_LANES);
+            load_two(data, i, &x, &y, layout);
         } else {
             x = simd_load(data, i, dtype, SIMD_LANES);
             y = simd_load(data, i + SIMD_LANES, dtype, SIMD_LANES);
         }
-        if (layout == ROPE_HALF) /* NOLINT(bugprone-branch-clone): only with one lane */
+        /* NOLINTNEXTLINE(bugprone-branch-clone): only with one lane */
+        if (layout == ROPE_HALF || dtype == ROPE_BF16) /* words hold the pairs apart */
             simd_turn(&x, &y, c, s, c, s);
         else
             simd_turn_neighbours(&x, &y, c, s, c, s);
         if (dtype == ROPE_BF16) {
-            simd_store_words(data, i, x, y, SIMD_LANES);
+            store_two(data, i, x, y, layout);
         } else {
             store(data, i, x, dtype, SIMD_LANES);
             store(data, i + SIMD_LANES, y, dtype, SIMD_LANES);
@@ -84,8 +111,10 @@ SIMD_FN void turn_as(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layo
 }
 
 static SIMD_TARGET void turn(char *data, ptrdiff_t elements, rope_dtype dtype, rope_layout layout) {
-    if (dtype == ROPE_BF16) /* words need no shuffle in either layout */
+    if (dtype == ROPE_BF16 && layout == ROPE_HALF)
         turn_as(data, elements, ROPE_BF16, ROPE_HALF);
+    else if (dtype == ROPE_BF16)
+        turn_as(data, elements, ROPE_BF16, ROPE_INTERLEAVED);
     else if (dtype == ROPE_F16 && layout == ROPE_HALF)
         turn_as(data, elements, ROPE_F16, ROPE_HALF);
     else if (dtype == ROPE_F16)

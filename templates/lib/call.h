@@ -3,8 +3,7 @@
 
 #include "plan.h"
 
-#define ROPE_FAR_ELEMENTS 65536   /* a smaller tensor is probably in a near cache already */
-#define ROPE_RAM_ELEMENTS 4194304 /* a larger one is probably in none */
+#define ROPE_FAR_ELEMENTS 65536 /* a smaller tensor is probably in a near cache already */
 
 /* One tensor of a call. The job's strides and shape are set once; the rest changes as it runs. */
 typedef struct rope_operand {
@@ -91,18 +90,16 @@ static inline const rope_kernel *rope_plain_kernel(const rope_plan *plan, const 
 
 /* How many heads go through the tokens together, and how far ahead they prefetch. Where each head's
  * tokens lie together, many heads would fight for one cache set, and one token is too short a way.
- * 16-bit types are bound by arithmetic, so in cache more heads share each row of angles. */
+ */
 static inline void rope_plan_walk(rope_operand *operand, int64_t tokens) {
     rope_job *job = &operand->job;
-    const int64_t elements = tokens * operand->tensor->heads * operand->width;
-    const int narrow = job->src_dtype != ROPE_F32;
     operand->by_head =
         tokens > 1 && (job->src_head > job->src_token || job->dst_head > job->dst_token);
     operand->group = operand->tensor->heads;
-    job->ahead = elements > ROPE_FAR_ELEMENTS ? job->src_token : 0;
+    job->ahead = tokens * operand->group * operand->width > ROPE_FAR_ELEMENTS ? job->src_token : 0;
     if (operand->by_head && !operand->fused) {
-        operand->group = narrow && elements <= ROPE_RAM_ELEMENTS ? 8 : 4;
-        job->ahead *= narrow ? 8 : 4;
+        operand->group = 4;
+        job->ahead *= job->src_dtype == ROPE_F32 ? 4 : 8;
     }
 }
 

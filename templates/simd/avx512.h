@@ -118,7 +118,16 @@ SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm512_permute_ps(v, 0xb1); }
 SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return _mm512_mask_blend_ps(_mm512_movepi32_mask(mask), clear, set);
 }
-SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(_mm512_cvtepu16_epi32(v), 16); }
+SIMD_FN simd_u32 simd_widen(simd_u16 v) {
+#ifdef SIMD_NATIVE_BF16 /* on CPUs this recent, a shuffle of halves is one operation */
+    __mmask32 upper = 0xaaaaaaaa;
+    __asm__("" : "+r"(upper)); /* or Clang picks a slower shuffle */
+    return _mm512_maskz_permutexvar_epi16(
+        upper, simd_left(simd_lane_numbers(), 16), _mm512_castsi256_si512(v));
+#else
+    return simd_left(_mm512_cvtepu16_epi32(v), 16);
+#endif
+}
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) {
     const simd_u32 halves = /* 4i + 1 and 4i + 3 */
         simd_iadd(simd_imul(simd_lane_numbers(), simd_isplat(0x40004)), simd_isplat(0x30001));
@@ -165,11 +174,15 @@ SIMD_FN void simd_drain(void) { _mm_sfence(); }
 #define SIMD_HAS_BF16_WORDS
 #ifdef SIMD_NATIVE_BF16
 #define SIMD_HAS_BF16
+#define SIMD_HAS_BF16_TWINS
 SIMD_FN simd_u16 simd_to_bf16(simd_f32 v) { return (__m256i)_mm512_cvtneps_pbh(v); }
+SIMD_FN simd_u32 simd_to_bf16_twins(simd_f32 first, simd_f32 second) {
+    return (__m512i)_mm512_cvtne2ps_pbh(second, first);
+}
 SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const simd_u32 lanes = /* halves i and 16 + i */
         simd_iadd(simd_imul(simd_lane_numbers(), simd_isplat(0x10001)), simd_isplat(16 << 16));
-    return _mm512_permutexvar_epi16(lanes, (__m512i)_mm512_cvtne2ps_pbh(odd, even));
+    return _mm512_permutexvar_epi16(lanes, simd_to_bf16_twins(even, odd));
 }
 #else
 /* Bitwise, since Clang would load a blend's mask again in every pass of a loop. */

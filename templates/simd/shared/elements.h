@@ -59,6 +59,13 @@ SIMD_FN void simd_store_words(void *row, ptrdiff_t i, simd_f32 even, simd_f32 od
     simd_store32((char *)row + 2 * i, simd_floats(simd_to_bf16_words(even, odd)), words);
 }
 
+/* Twins are two vectors' worth of neighbouring bf16. */
+#ifdef SIMD_HAS_BF16_TWINS
+SIMD_FN void simd_store_twins(void *row, ptrdiff_t i, simd_f32 first, simd_f32 second) {
+    simd_store32((char *)row + 2 * i, simd_floats(simd_to_bf16_twins(first, second)), SIMD_LANES);
+}
+#endif
+
 SIMD_FN simd_f32 simd_load(const void *row, ptrdiff_t i, rope_dtype dtype, int n) {
     if (dtype == ROPE_F32)
         return simd_load_f32(row, i, n);

@@ -34,4 +34,9 @@ SIMD_FN void simd_stream_bf16(char *row, ptrdiff_t i, simd_f32 v, int n) {
 SIMD_FN void simd_stream_words(char *row, ptrdiff_t i, simd_f32 even, simd_f32 odd, int words) {
     simd_put32(row + 2 * i, simd_floats(simd_to_bf16_words(even, odd)), words);
 }
+#ifdef SIMD_HAS_BF16_TWINS
+SIMD_FN void simd_stream_twins(char *row, ptrdiff_t i, simd_f32 first, simd_f32 second) {
+    simd_put32(row + 2 * i, simd_floats(simd_to_bf16_twins(first, second)), SIMD_LANES);
+}
+#endif
 #endif
