@@ -110,7 +110,13 @@ def _tile(kernel: Kernel, vectors: int, partial: int = 0, lead: int = 0) -> Tile
     pairs = lead + vectors * (lanes or 4) + partial
     span = str(pairs) if lanes else _lanes(None, vectors)
     walks = pairs if kernel.prefetch and kernel.unroll != ROWS else 0
-    return Tile(steps, span, _prefetches(kernel, pairs), walks, once=bool(lead))
+    return Tile(
+        steps,
+        span,
+        _prefetches(kernel, pairs),
+        walks,
+        once=bool(lead) and pairs < kernel.problem.pairs,
+    )
 
 
 def _fixed_tiles(kernel: Kernel, lanes: int, vectors: int) -> list[Tile]:

@@ -38,14 +38,15 @@ def streamed(target, pairs=64):
 
 
 def each_form(target):
-    """A few candidates that cover a target's forms and stores. The first is for f32, half-split."""
+    """A few candidates that cover a target's forms, stores and leads. The first is f32 half-split."""
     found = {}
     for candidate in every_kernel(problems(pairs=AWKWARD_PAIRS), target):
         found.setdefault(candidate.kernel.form, []).append(candidate)
     for candidate in every_kernel(problems(pairs=LONG_PAIRS), target):
         found.setdefault(candidate.kernel.form, [candidate])
     forms = [each[5 * i % len(each)] for i, each in enumerate(found.values())]
-    return forms + streamed(target, AWKWARD_PAIRS)[::2]
+    unaligned = every_kernel(problems(("unaligned",))[:1], target)
+    return forms + streamed(target, AWKWARD_PAIRS)[::2] + unaligned[:1]
 
 
 def _won_by(candidate):

@@ -8,6 +8,7 @@ import pytest
 from headers import made_up_header, problems
 from running import ROOT, ROPETUNE, load_result, ropetune
 from toolchains import host_has
+from tools import require
 
 from gen import space
 from gen.header import header
@@ -16,10 +17,10 @@ from gen.targets import BY_NAME, TARGETS
 MODELS = ROOT.parent / "shared" / "models"
 
 
-def build(name, include, folder):
+def build(name, include, folder, compiler=("cc",)):
     program = folder / name
     source = ROOT / "tests" / "header" / f"{name}.c"
-    subprocess.run(["cc", "-std=c99", "-I", include, source, "-o", program, "-lm"], check=True)
+    subprocess.run([*compiler, "-std=c99", "-I", include, source, "-o", program, "-lm"], check=True)
     return program
 
 
@@ -28,11 +29,15 @@ def test_properties(tuned, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_properties_hold_with_tuned_prologues(tmp_path):
+@pytest.mark.parametrize("compiler", ["cc", "gcc -O2 -ffast-math", "clang-19 -O2 -ffast-math"])
+def test_a_nan_stays_a_nan_in_tuned_and_general_prologues(compiler, tmp_path):
+    require(compiler.split()[0])
     bf16 = [each for each in problems(("prologue",)) if each.dtype == "bf16"]
     winners = [next(space.candidates(each, target)) for target in TARGETS[::-1] for each in bf16]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners))
-    test_properties(tmp_path, tmp_path)
+    program = build("nans", tmp_path, tmp_path, compiler.split())
+    done = subprocess.run([program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 @pytest.mark.parametrize("ending", ["_table_b64", "_fly_b16_w2", "_nt_fly_b16_w4"])

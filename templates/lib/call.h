@@ -32,20 +32,35 @@ static inline int rope_has_slots(const rope_tensor *tensor) {
     return tensor->slots || tensor->slots64;
 }
 
-static inline float rope_or_float(float value, float fallback) {
+/* Floats are judged by their bits, since -ffast-math may let a NaN pass any comparison. */
+static inline uint32_t rope_float_bits(const float *value) {
     uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits << 1 ? value : fallback;
+    memcpy(&bits, value, sizeof bits);
+    return bits;
+}
+
+static inline int rope_has_scale(const rope_tensor *tensor) {
+    const uint32_t bits = rope_float_bits(&tensor->scale);
+    return bits << 1 && bits != 0x3f800000U;
 }
 
 /* The tensor's factor. A NaN gets an empty lower half, which bf16 kernels rely on. */
 static inline float rope_scale_of(const rope_tensor *tensor) {
-    float scale = rope_or_float(tensor->scale, 1);
-    uint32_t bits;
-    memcpy(&bits, &scale, sizeof bits);
-    bits = bits << 1 > 0xff000000U ? 0x7fc00000U : bits;
+    uint32_t bits = rope_has_scale(tensor) ? rope_float_bits(&tensor->scale) : 0x3f800000U;
+    float scale;
+    bits = bits << 1 > 0xff000000U ? (bits | 0x00400000U) & 0xffff0000U : bits;
     memcpy(&scale, &bits, sizeof bits);
     return scale;
+}
+
+static inline float rope_eps_of(const rope_tensor *tensor) {
+    return rope_float_bits(&tensor->norm_eps) << 1 ? tensor->norm_eps : 1e-6F;
+}
+
+/* Neither negative nor a NaN. */
+static inline int rope_eps_is_valid(const rope_tensor *tensor) {
+    const uint32_t bits = rope_float_bits(&tensor->norm_eps);
+    return bits <= 0x7f800000U || bits == 0x80000000U;
 }
 
 /* Where a token stands in the lists of positions and of by_token rows. */
@@ -141,12 +156,12 @@ static inline rope_status rope_add_operand(rope_call *call, const rope_tensor *t
                      (call->batch > 1 && operand->src_batch != operand->dst_batch)))
         return ROPE_BAD_ARGS;
 
-    operand->fused = tensor->norm_weight || job->src_dtype != job->dst_dtype ||
-                     rope_or_float(tensor->scale, 1) != 1;
+    operand->fused =
+        tensor->norm_weight || job->src_dtype != job->dst_dtype || rope_has_scale(tensor);
     rope_plan_walk(operand, args->tokens);
     operand->has_rest =
         !plan->alibi_heads && operand->width > 2 * plan->pairs && (!in_place || operand->fused);
-    if (operand->fused && (args->shift || plan->alibi_heads || !(tensor->norm_eps >= 0)))
+    if (operand->fused && (args->shift || plan->alibi_heads || !rope_eps_is_valid(tensor)))
         return ROPE_BAD_ARGS;
     const rope_op op = plan->alibi_heads ? ROPE_OP_ALIBI
                        : operand->fused  ? ROPE_OP_PROLOGUE

@@ -7,8 +7,7 @@
 
 ROPE_INLINE int rope_is_simple(const rope_plan *plan, const rope_args *args,
                                const rope_tensor *tensor) {
-    const int options = tensor->norm_weight || rope_has_slots(tensor) ||
-                        rope_or_float(tensor->scale, 1) != 1 ||
+    const int options = tensor->norm_weight || rope_has_slots(tensor) || rope_has_scale(tensor) ||
                         (tensor->dst_dtype && tensor->dst_dtype != plan->dtype);
     const int fits =
         tensor->src != tensor->dst || tensor->src_head_stride == tensor->dst_head_stride;

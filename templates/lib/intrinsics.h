@@ -24,8 +24,8 @@
 #endif
 
 /* Asks for the line `bytes` past `row`, which may lie outside the buffer. */
-#define ROPE_WILL_READ(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 0)
-#define ROPE_WILL_WRITE(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (bytes), 1)
+#define ROPE_WILL_READ(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (uintptr_t)(bytes), 0)
+#define ROPE_WILL_WRITE(row, bytes) ROPE_PREFETCH((uintptr_t)(row) + (uintptr_t)(bytes), 1)
 
 /* The addresses that a tile of columns prefetches, one for each head. */
 typedef struct rope_walk {

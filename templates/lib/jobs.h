@@ -81,10 +81,10 @@ static inline void rope_run_prologue(const rope_plan *plan, rope_operand *operan
         job->dst = dst + head * job->dst_head;
         job->heads = rope_min(heads - head, ROPE_MAX_NORM_HEADS);
         if (tensor->norm_weight)
-            operand->kernel->target->norms(
-                job->src - operand->offset * rope_dtype_bytes(job->src_dtype), job->src_head,
-                job->src_dtype, job->heads, operand->width, rope_or_float(tensor->norm_eps, 1e-6F),
-                scale, head_scales);
+            operand->kernel->target->norms(job->src -
+                                               operand->offset * rope_dtype_bytes(job->src_dtype),
+                                           job->src_head, job->src_dtype, job->heads,
+                                           operand->width, rope_eps_of(tensor), scale, head_scales);
         else
             for (int i = 0; i < job->heads; i++)
                 head_scales[i] = scale;

@@ -120,27 +120,6 @@ static void alibi_subtracts_slope_times_distance(void) {
     EXPECT(scores[1][1] == -1 / 256.0 && scores[2][0] == -2 / 4.0 && scores[2][3] == -1 / 4.0);
 }
 
-/* Rounding such a NaN to bf16 without care would carry into the sign, and leave a zero. */
-static void a_nan_factor_stays_a_nan_in_bf16(rope_layout layout) {
-    const rope_plan plan =
-        planned((rope_spec){.dtype = ROPE_BF16, .layout = layout, .head_dim = 128});
-    const uint32_t full_payload = 0x7fffffff;
-    for (int in_weight = 0; in_weight < 2; in_weight++) {
-        uint16_t row[128];
-        float weight[128];
-        rope_args args = {.tokens = 1,
-                          .start = 3,
-                          .q = {.src = row, .dst = row, .heads = 1, .norm_weight = weight}};
-        for (int i = 0; i < 128; i++) {
-            row[i] = 0x3f80, weight[i] = 1;
-            memcpy(in_weight ? &weight[i] : &args.q.scale, &full_payload, sizeof(float));
-        }
-        EXPECT(rope_apply(&plan, &args) == ROPE_OK);
-        for (int i = 0; i < 128; i++)
-            EXPECT((row[i] & 0x7fff) > 0x7f80);
-    }
-}
-
 int main(void) {
     for (int i = 0; i < 4; i++) {
         const rope_layout layout = (rope_layout)(i % 2);
@@ -152,7 +131,6 @@ int main(void) {
         scores_depend_only_on_distance(&plan);
         lengths_are_kept_and_rotations_compose_and_invert(&plan);
         converted_weights_give_the_same_scores(layout);
-        a_nan_factor_stays_a_nan_in_bf16(layout);
     }
     rotate_half_agrees();
     pairs_turn_by_the_known_angles();

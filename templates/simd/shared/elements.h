@@ -14,8 +14,8 @@ SIMD_FN simd_u32 simd_round_bf16(simd_f32 v) {
 /* Empties the lower half of a NaN that may have come from f32. */
 SIMD_FN simd_f32 simd_tidy_nan(simd_f32 v) {
     const simd_u32 size = simd_and(simd_bits(v), simd_isplat(0x7fffffff));
-    return simd_select(
-        simd_iadd(size, simd_isplat(0x007fffff)), v, simd_floats(simd_isplat(0x7fc00000)));
+    const simd_f32 tidy = simd_kept(simd_floats(simd_isplat(0x7fc00000))); /* for -ffast-math */
+    return simd_select(simd_iadd(size, simd_isplat(0x007fffff)), v, tidy);
 }
 
 #ifndef SIMD_HAS_BF16
