@@ -12,7 +12,7 @@ PRELOADS = [str(subject.BUILD / name) for name in ("libggml_clock.so", "libropet
 CLOCK, ADAPTER = map(ctypes.CDLL, PRELOADS)
 CLOCK.ggml_clock_read.restype = ctypes.c_int64
 STOCK = ctypes.CDLL(llama_session.LIBRARY, ctypes.RTLD_GLOBAL)  # where the adapter can find it
-PROMPT, STEPS = 512, 8
+PROMPT, STEPS = 512, 32
 
 
 def report(threads: int, rounds: int) -> None:
@@ -52,4 +52,4 @@ if __name__ == "__main__":
     STOCK.ggml_version.restype = ctypes.c_char_p
     paired.heading(f"llama.cpp with ggml {STOCK.ggml_version().decode()}")
     for count in sys.argv[1:]:
-        report(int(count), 5)
+        report(int(count), 21)
