@@ -38,7 +38,7 @@ def streamed(target, pairs=64):
 
 
 def each_form(target):
-    """A few candidates that cover a target's forms, stores and leads. The first is f32 half-split."""
+    """A few candidates that cover a target's forms, stores and leads; first, f32 half-split."""
     found = {}
     for candidate in every_kernel(problems(pairs=AWKWARD_PAIRS), target):
         found.setdefault(candidate.kernel.form, []).append(candidate)
