@@ -78,12 +78,14 @@ static void audit_model_spec(audit *a, rope_spec spec) {
 }
 
 /* A general kernel meets tails, slices, gains and several axes; a tuned one its own width. */
+static const rope_spec general_specs[] = {
+    {.head_dim = 254, .mrope_section = {43, 42, 42}, .mrope_interleaved = 1},
+    {.head_dim = 45, .rotary_dim = 34, .rotary_offset = 6, .attention_factor = 1.25},
+    {.head_dim = 6, .scaling = {.type = ROPE_SCALING_PROPORTIONAL, .turning_pairs = 1}},
+    {.head_dim = 112}}; /* an end of eight pairs has a loop of its own */
+
 static rope_spec kernel_spec(const rope_kernel *kernel, int variant) {
-    static const rope_spec general[] = {
-        {.head_dim = 254, .mrope_section = {43, 42, 42}, .mrope_interleaved = 1},
-        {.head_dim = 45, .rotary_dim = 34, .rotary_offset = 6, .attention_factor = 1.25},
-        {.head_dim = 6, .scaling = {.type = ROPE_SCALING_PROPORTIONAL, .turning_pairs = 1}}};
-    rope_spec spec = general[variant];
+    rope_spec spec = general_specs[variant];
     if (kernel->pairs)
         spec = (rope_spec){
             .head_dim = 2 * kernel->distance,
@@ -104,7 +106,7 @@ static void audit_kernel(audit *a, const rope_kernel *kernel) {
         return;
     }
     snprintf(a->report->current, sizeof a->report->current, "%s", kernel->name);
-    for (int variant = 0; variant < (kernel->pairs ? 1 : 3); variant++) {
+    for (int variant = 0; variant < (kernel->pairs ? 1 : COUNT_OF(general_specs)); variant++) {
         gate_request request = {kernel_spec(kernel, variant), rope_family(kernel->op), false,
                                 a->request.seed + variant,    a->request.trials,       NULL};
         audit_subject(a, (subject){.kernel = kernel}, request);

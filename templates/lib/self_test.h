@@ -55,6 +55,7 @@ static inline uint64_t rope_known_answer(void) {
 }
 
 static inline rope_status rope_self_test(void) {
+    static const int widths[2] = {254, 112}; /* together they reach a general kernel's every loop */
     size_t count = 0;
     const rope_kernel *kernels = rope_kernel_list(&count);
     int same = rope_known_answer() == UINT64_C(0x1748de6b2e37989a);
@@ -66,11 +67,13 @@ static inline rope_status rope_self_test(void) {
             rope_spec spec;
             memset(&spec, 0, sizeof spec);
             spec.dtype = (rope_dtype)dtype, spec.layout = kernel->layout;
-            spec.head_dim = kernel->pairs ? 2 * kernel->distance : 254; /* reaches every loop */
             spec.scaling.type = ROPE_SCALING_PROPORTIONAL;
             spec.scaling.turning_pairs = kernel->pairs;
-            rope_hash_output(spec, kernel->op, NULL, &expected);
-            rope_hash_output(spec, kernel->op, kernel, &got);
+            for (int i = 0; i < (kernel->pairs ? 1 : 2); i++) {
+                spec.head_dim = kernel->pairs ? 2 * kernel->distance : widths[i];
+                rope_hash_output(spec, kernel->op, NULL, &expected);
+                rope_hash_output(spec, kernel->op, kernel, &got);
+            }
             same &= expected != 0 && got == expected;
         }
     return same ? ROPE_OK : ROPE_WRONG_BITS;
