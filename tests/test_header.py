@@ -24,9 +24,14 @@ def build(name, include, folder, compiler=("cc",)):
     return program
 
 
-def test_properties(tuned, tmp_path):
-    done = subprocess.run([build("properties", tuned, tmp_path)], capture_output=True, text=True)
+def expect_silent_success(program):
+    done = subprocess.run([program], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["properties", "nans"])
+def test_properties(name, tuned, tmp_path):
+    expect_silent_success(build(name, tuned, tmp_path))
 
 
 @pytest.mark.parametrize("compiler", ["cc", "gcc -O2 -ffast-math", "clang-19 -O2 -ffast-math"])
@@ -35,9 +40,7 @@ def test_a_nan_stays_a_nan_in_tuned_and_general_prologues(compiler, tmp_path):
     bf16 = [each for each in problems(("prologue",)) if each.dtype == "bf16"]
     winners = [next(space.candidates(each, target)) for target in TARGETS[::-1] for each in bf16]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners))
-    program = build("nans", tmp_path, tmp_path, compiler.split())
-    done = subprocess.run([program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    expect_silent_success(build("nans", tmp_path, tmp_path, compiler.split()))
 
 
 @pytest.mark.parametrize("ending", ["_table_b64", "_fly_b16_w2", "_nt_fly_b16_w4"])

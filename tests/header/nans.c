@@ -5,7 +5,8 @@
 enum { WIDTH = 128 };
 typedef enum { IN_DATA, IN_WEIGHT, IN_SCALE } source;
 
-static void expect_nans(rope_spec spec, source from) {
+/* With `usual`, rows are normalised too, and bf16 ones are written in place. */
+static void expect_nans(rope_spec spec, source from, int usual) {
     const rope_plan plan = planned(spec);
     const uint32_t full_payload = 0x7fffffff;
     uint32_t input[WIDTH]; /* each half of either value is the same kind of number in 16 bits */
@@ -16,10 +17,14 @@ static void expect_nans(rope_spec spec, source from) {
                       .q = {.src = input, .dst = output, .heads = 1, .dst_dtype = ROPE_BF16}};
     for (int i = 0; i < WIDTH; i++) {
         input[i] = from == IN_DATA ? full_payload : 0x3c003c00;
-        memcpy(&weight[i], &full_payload, sizeof(float));
+        weight[i] = 1;
+        if (from == IN_WEIGHT)
+            memcpy(&weight[i], &full_payload, sizeof(float));
     }
-    if (from == IN_WEIGHT)
+    if (from == IN_WEIGHT || usual)
         args.q.norm_weight = weight;
+    if (usual && spec.dtype == ROPE_BF16)
+        args.q.src = memcpy(output, input, sizeof output);
     if (from == IN_SCALE)
         memcpy(&args.q.scale, &full_payload, sizeof(float));
     EXPECT(rope_apply(&plan, &args) == ROPE_OK);
@@ -32,13 +37,13 @@ static void expect_nans(rope_spec spec, source from) {
 }
 
 int main(void) {
-    for (int i = 0; i < 24; i++)
+    for (int i = 0; i < 48; i++)
         for (source from = IN_DATA; from <= IN_SCALE; from++)
-            expect_nans((rope_spec){.dtype = (rope_dtype)(ROPE_F32 + i / 8),
+            expect_nans((rope_spec){.dtype = (rope_dtype)(ROPE_F32 + i / 16),
                                     .layout = (rope_layout)(i % 2),
                                     .head_dim = WIDTH,
                                     .rotary_dim = i & 2 ? WIDTH : 40,
                                     .portable = i >> 2 & 1},
-                        from);
+                        from, i & 8);
     return 0;
 }
