@@ -40,12 +40,13 @@ const option_info model_options[] = {
     {"mrope-interleaved", NULL, "M-RoPE: deal the pairs out in turn, not in chunks"},
     {"alibi", NULL, "an ALiBi bias on the scores in place of a rotation"},
     {"alibi-max-bias", "X", "ALiBi's last slope is 2^-X (default 8)"},
+    {"ignore-keys", "KEY,...", "read the file although these keys are not understood"},
     {0},
 };
 
 bool flags_describe_model(const options *flags) {
     for (const option_info *option = model_options; option->name; option++)
-        if (strcmp(option->name, "layout") != 0 && option_text(flags, option->name))
+        if (!text_among(option->name, "layout ignore-keys") && option_text(flags, option->name))
             return true;
     return false;
 }

@@ -88,8 +88,13 @@ model *model_load(const char *source, const options *flags, failure *why) {
     if (good && !loaded->rope_count)
         good = fail(why, FAILED_INPUT,
                     "%s: none of its layers rotates, so there is nothing to tune", file);
-    for (int i = 0; good && i < loaded->rope_count; i++)
+    loaded->family_is_known &= source != NULL;
+    for (int i = 0; good && i < loaded->rope_count; i++) {
+        const rope_spec *spec = &loaded->ropes[i].spec;
+        const rope_layout own = spec->layout;
         good = settle(&loaded->ropes[i], flags, file ? file : "flags", why);
+        loaded->layout_is_overridden |= spec->layout != own && !rope_is_alibi(spec);
+    }
     if (good && loaded->rope_count > 1 && rope_is_alibi(&loaded->ropes[0].spec))
         good = fail(why, FAILED_INPUT,
                     "%s: ALiBi cannot replace several rotations; give --alibi "
@@ -110,6 +115,10 @@ void model_free(model *loaded) {
     json_free(loaded->unused);
     json_free(loaded->notes);
     free(loaded);
+}
+
+bool model_layout_is_overridden(const model *loaded) {
+    return loaded->family_is_known && loaded->layout_is_overridden;
 }
 
 void model_print_remarks(FILE *out, const model *loaded) {

@@ -27,13 +27,15 @@ typedef struct {
 } model_rope;
 
 typedef struct {
-    char name[128]; /* for people: valid UTF-8, one line, and no folder of the user's in it */
+    char name[128];       /* for people: valid UTF-8, one line, and no folder of the user's in it */
+    bool family_is_known; /* a file or a preset was named, and a table has its family */
+    bool layout_is_overridden; /* see model_layout_is_overridden */
     int rope_count;
     model_rope ropes[MODEL_MAX_ROPES];
 
     int layer_count;
     int layer_ropes[MODEL_MAX_LAYERS]; /* an index into ropes, or -1 */
-    json *unused;                      /* the file's RoPE keys that had no effect */
+    json *unused;                      /* the keys that --ignore-keys waived */
     json *notes;                       /* sentences on what is left to the engine */
 } model;
 
@@ -47,6 +49,9 @@ void model_print_presets(FILE *out);
  * both layouts, the model keeps its own. */
 model *model_load(const char *source, const options *flags, failure *why);
 void model_free(model *loaded);
+
+/* Whether a single --layout contradicts the layout of the known model that the user named. */
+bool model_layout_is_overridden(const model *loaded);
 
 /* One line for each unused key and each note; usually nothing. */
 void model_print_remarks(FILE *out, const model *loaded);

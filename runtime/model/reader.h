@@ -14,7 +14,7 @@ typedef struct {
     model *into;
     failure *why;
     bool failed;
-    json *used;    /* the origins of the values taken so far, as a map's keys */
+    json *used;    /* the addresses of the values taken so far, as a map's keys */
     json *sources; /* of the rope being read */
 } reader;
 
@@ -42,6 +42,15 @@ void reader_name_model(reader *in, const char *name, const char *fallback);
 
 void reader_note(reader *in, const char *sentence);
 void reader_credit(reader *in, const char *name, const char *origin);
+
+/* Call this once, when all is read. It refuses the file for the keys in `map`, at any depth, that
+ * were not taken and could bear on the rotation, the heads or which layers attend. The message
+ * gives the --ignore-keys that waives them all. In a known family a key's name decides whether it
+ * could; in an unknown one every key could.
+ *
+ * `harmless` holds patterns with spaces between, where * stands for any text: "*_dropout" passes
+ * such keys and all that is under them, and "*.use_alibi=false" passes that value alone. */
+void reader_refuse_unused(reader *in, field map, const char *harmless);
 
 /* Lists the keys in `map` and in its maps that bear on RoPE and were not taken. */
 void reader_list_unused(reader *in, field map);

@@ -47,6 +47,23 @@ static void only_a_shape_flag_ends_the_default(void **state) {
     }
 }
 
+static bool is_overridden(const char *source, char *flag) {
+    model *loaded = load(source, 1, &flag);
+    const bool overridden = model_layout_is_overridden(loaded);
+    model_free(loaded);
+    return overridden;
+}
+
+static void only_the_other_layout_overrides_a_named_model(void **state) {
+    (void)state;
+    assert_true(is_overridden("chatglm3-6b", "--layout=half"));
+    assert_true(is_overridden("llama-3.1-8b", "--layout=interleaved"));
+    assert_false(is_overridden("chatglm3-6b", "--layout=interleaved"));
+    assert_false(is_overridden("chatglm3-6b", "--layout=half,interleaved"));
+    assert_false(is_overridden("baichuan-13b", "--layout=interleaved"));
+    assert_false(is_overridden(NULL, "--layout=interleaved"));
+}
+
 static void a_name_is_cut_between_characters(void **state) {
     (void)state;
     char name[5];
@@ -60,6 +77,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_holds_the_fields_that_count),
         cmocka_unit_test(only_a_shape_flag_ends_the_default),
+        cmocka_unit_test(only_the_other_layout_overrides_a_named_model),
         cmocka_unit_test(a_name_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
