@@ -14,12 +14,13 @@
 
 reader reader_open(const char *file, const options *flags, model *into, failure *why) {
     into->family_is_known = true;
-    return (reader){file, flags, into, why, false, json_new_map(), json_new_map()};
+    return (reader){file, flags, into, why, false, json_new_map(), json_new_map(), json_new_map()};
 }
 
 bool reader_close(reader *in) {
     json_free(in->used);
     json_free(in->sources);
+    json_free(in->flagged);
     return !in->failed;
 }
 
@@ -50,6 +51,26 @@ field reader_required(reader *in, field given) {
     if (!given.value)
         reader_refuse(in, "%s is missing; add it, or " USE_FLAGS, given.origin);
     return given;
+}
+
+field reader_or_flag(reader *in, field given, const char *flag) {
+    const char *text = option_text(in->flags, flag);
+    if (given.value || !text || strchr(text, ','))
+        return given;
+    double number = 0;
+    if (!in->failed && !option_number(in->flags, flag, 0, 1e30, &number, in->why))
+        reader_refuse(in, "%s", in->why->text);
+    if (!json_has(in->flagged, flag))
+        json_set(in->flagged, flag, json_new_rounded(number, 15));
+    field supplied = {.value = json_get(in->flagged, flag)};
+    snprintf(supplied.origin, sizeof supplied.origin, "--%s", flag);
+    return supplied;
+}
+
+field reader_needed(reader *in, field given, const char *flag) {
+    if (!given.value && !option_text(in->flags, flag))
+        reader_refuse(in, "%s is missing; add it, or give --%s", given.origin, flag);
+    return reader_or_flag(in, given, flag);
 }
 
 void reader_name_model(reader *in, const char *name, const char *fallback) {
@@ -366,14 +387,15 @@ void take_sections(reader *in, field given, rope_spec *spec) {
 }
 
 int take_head_dim(reader *in, field stated, field hidden_size, field heads) {
+    if (!stated.value && !hidden_size.value)
+        stated = reader_needed(in, hidden_size, "head-dim");
     if (stated.value)
         return take_int(in, stated, "head_dim", 1, READER_MAX_WIDTH, 1);
     const int count = take_int(in, heads, NULL, 1, MODEL_MAX_HEADS, 1);
     char *origin = text_format("%s / %s", hidden_size.origin, heads.origin);
     reader_credit(in, "head_dim", origin);
     free(origin);
-    return take_int(in, reader_required(in, hidden_size), NULL, count, READER_MAX_WIDTH, count) /
-           count;
+    return take_int(in, hidden_size, NULL, count, READER_MAX_WIDTH, count) / count;
 }
 
 field take_layer_entry(reader *in, field list, int layer) {

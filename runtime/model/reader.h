@@ -16,6 +16,7 @@ typedef struct {
     bool failed;
     json *used;    /* the addresses of the values taken so far, as a map's keys */
     json *sources; /* of the rope being read */
+    json *flagged; /* the numbers of the flags that stood in for keys */
 } reader;
 
 /* A value, which is NULL if it is absent or null, and where it stands. */
@@ -33,6 +34,13 @@ void reader_refuse(reader *in, const char *format, ...) __attribute__((format(pr
 void reader_refuse_value(reader *in, field bad, const char *wanted);
 void reader_refuse_family(reader *in, field family, const char *reason);
 field reader_required(reader *in, field given); /* refuses it if it is absent */
+
+/* The file's value, or else the number given to this flag, such as "q-heads". */
+field reader_or_flag(reader *in, field given, const char *flag);
+
+/* The same, and if both are absent a refusal that names the flag. Where the flag holds a list, the
+ * value stays absent, and the flag takes effect later. */
+field reader_needed(reader *in, field given, const char *flag);
 
 /* For a model whose layout no table knows: refuses it unless --layout names one. */
 void reader_need_layout(reader *in, field family);
@@ -73,7 +81,7 @@ const char *take_text(reader *in, field given, const char *credit, const char *f
 void take_list(reader *in, field given, const char *credit, pair_list *list);
 void take_sections(reader *in, field given, rope_spec *spec); /* M-RoPE's three */
 
-/* The stated width of a head, or else the hidden size over the head count. */
+/* The stated width of a head, or else the hidden size over the head count, or --head-dim. */
 int take_head_dim(reader *in, field stated, field hidden_size, field heads);
 
 /* From a list with an entry for each layer; absent if the list is absent or empty. */
