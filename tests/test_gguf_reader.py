@@ -1,5 +1,6 @@
 """GGUF files, written by the gguf package as llama.cpp's converters write them."""
 
+import functools
 import math
 import re
 import struct
@@ -7,57 +8,13 @@ import struct
 import gguf
 import numpy as np
 import pytest
+from gguf_writing import Type, assert_same_rotation, finish, write_model, yarn
 from inspecting import parsed, picked, refusal, report, rope, ropes
-
-Type = gguf.GGUFValueType
-SHAPE = {
-    "block_count": 8,
-    "context_length": 8192,
-    "embedding_length": 512,
-    "attention.head_count": 4,
-}
-TYPES = {bool: Type.BOOL, int: Type.UINT32, float: Type.FLOAT32, str: Type.STRING, list: Type.ARRAY}
-
-
-def yarn(factor, trained):
-    return {
-        "rope.scaling.type": "yarn",
-        "rope.scaling.factor": factor,
-        "rope.scaling.original_context_length": trained,
-    }
-
-
-def finish(writer):
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
 
 
 @pytest.fixture
 def model(tmp_path):
-    """A key's value may be a (value, type) pair, or None to leave it out."""
-
-    def write(architecture, keys=(), tensors=(), **options):
-        writer = gguf.GGUFWriter(tmp_path / "model.gguf", architecture, **options)
-        writer.add_token_list(["a", "β", ""])
-        for key, value in {**SHAPE, **dict(keys)}.items():
-            if value is not None:
-                typed = value if isinstance(value, tuple) else (value, TYPES[type(value)])
-                writer.add_key_value(f"{architecture}.{key}", *typed)
-        for name, values in {"token_embd": [0] * 8, **dict(tensors)}.items():
-            writer.add_tensor(f"{name}.weight", np.array(values, dtype=np.float32))
-        finish(writer)
-        return tmp_path / "model.gguf"
-
-    return write
-
-
-def assert_same_rotation(found, wanted):
-    for got, want in zip(found, wanted, strict=True):
-        assert picked(got, "head_dim rotary_offset") == picked(want, "head_dim rotary_offset")
-        assert got["inv_freq"] == pytest.approx(want["inv_freq"], rel=1e-6, abs=0)
-        assert got["attention_factor"] == pytest.approx(want["attention_factor"], rel=1e-6)
+    return functools.partial(write_model, tmp_path / "model.gguf")
 
 
 def test_the_layout_follows_the_architecture(model):
@@ -283,7 +240,9 @@ def array(kind, count):
         (array(Type.UINT64, 2**61), None, "cut short"),
         (array(Type.STRING, 2**27), 2**31, "limit of 128 MiB"),
         (header(0, tensors=2**25), 2**31, "limit of 128 MiB at the list of tensors"),
-        (header(10**6), 2**31, "limit of 65536"),
+        (header(10**6), 2**31, "limit of 8192 keys"),
+        (header(0, tensors=2**18), 2**31, "limit of 131072 tensors"),
+        (header(1) + struct.pack("<Q3sIB", 3, b"a\0b", Type.UINT8, 1), None, "the byte 0"),
         (array(99, 1), None, "value type 99"),
         (header(0, version=1), None, "version 1"),
         (header(0, version=3 << 24), None, "big-endian"),
@@ -309,6 +268,14 @@ def test_damaged_containers(tmp_path, contents, size, named):
         ("llama", {"rope.dimension_count": 7}, "7 (llama.rope.dimension_count)"),
         ("llama", {"rope.freq_base": math.nan}, 'freq_base is "not finite"'),
         ("llama", {"rope.scaling.type": "warp"}, 'rope.scaling.type is "warp"'),
+        ("llama", {"context_length": (2**32 + 8, Type.UINT64)}, "context_length is 4294967304"),
+        ("llama", {"block_count": (2**64 - 1, Type.UINT64)}, "block_count is 1.8"),
+        ("gemma3", {"attention.sliding_window": (-1, Type.INT32)}, "sliding_window is -1"),
+        ("mimo2", {}, "sliding_window_pattern is missing"),
+        ("zonos3", {}, "full_attention_interval is missing"),
+        ("baichuan", {}, "32 (RoPE) or 40 (ALiBi)"),
+        ("hunyuan_vl", {"rope.dimension_sections": [16] * 4}, "a fourth axis"),
+        ("dflash", {"hyper_connection.count": 4}, "DeepSeek V4"),
         ("gemma4", {}, "rope_freqs.weight is missing"),
         ("qwen2vl", {}, "dimension_sections is missing"),
         ("granitehybrid", {"rope.scaling.finetuned": False}, "no rotation"),
@@ -318,3 +285,110 @@ def test_damaged_containers(tmp_path, contents, size, named):
 )
 def test_bad_values_are_named(model, architecture, keys, named):
     assert named in refusal(model(architecture, keys))
+
+
+def test_a_key_may_be_repeated_only_with_the_same_value(model):
+    def repeated(base):
+        path = model("llama", {"rope.freq_base": 5e5, "rope.freq_basX": base})
+        path.write_bytes(path.read_bytes().replace(b"freq_basX", b"freq_base"))
+        return path
+
+    assert rope(repeated(5e5))["theta"] == 5e5
+    assert "llama.rope.freq_base twice, as 500000.0 and as 100.0" in refusal(repeated(100.0))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "keys", "tensors", "unused"),
+    [
+        ("llama", {"rope.warp": 2.0}, {}, "llama.rope.warp"),
+        ("llama", {"rope.freq_base_swa": 500.0}, {}, "llama.rope.freq_base_swa"),
+        ("llama", {"rope.dimension_sections": [16, 24, 24]}, {}, "llama.rope.dimension_sections"),
+        ("llama", {"rope.scaling.alpha": 8.0}, {}, "llama.rope.scaling.alpha"),
+        ("llama", {"rope.partial_rotary_factor": 0.5}, {}, "llama.rope.partial_rotary_factor"),
+        (
+            "llama",
+            {"attention.recurrent_layers": [True] * 8},
+            {},
+            "llama.attention.recurrent_layers",
+        ),
+        ("falcon", {"attention.max_alibi_bias": 8.0}, {}, "falcon.attention.max_alibi_bias"),
+        ("cogvlm", {"rope.freq_base": 5e5}, {}, "cogvlm.rope.freq_base"),
+        ("cohere2", {"rope.freq_base_swa": 500.0}, {}, "cohere2.rope.freq_base_swa"),
+        (
+            "qwen2",
+            {"rope.scaling.factor": 2.0, "rope.scale_linear": 4.0},
+            {},
+            "qwen2.rope.scale_linear",
+        ),
+        ("llama", {}, {"blk.3.rope_freqs": [2] * 64}, "blk.3.rope_freqs.weight"),
+        ("llada", {}, {"rope_freqs": [2] * 64}, "rope_freqs.weight"),
+        ("bloom", {}, {"rope_freqs": [2] * 64}, "rope_freqs.weight"),
+    ],
+)
+def test_what_could_matter_and_was_not_used_is_refused(model, architecture, keys, tensors, unused):
+    path = model(architecture, keys, tensors)
+    assert refusal(path).endswith(f"--ignore-keys {unused}\n")
+    assert f"unused key: {unused}" in report(path, "--ignore-keys", unused)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        {"attention.sliding_window": 512},
+        {"full_attention_interval": 4},
+        {"rope.freq_base_swa": 500.0},
+        {"rope.dimension_sections": [16, 24, 24, 0]},
+        {"rope.scaling.yarn_log_multiplier": 0.1},
+        {"rope.scaling.finetuned": False},
+        {"twist": 2},
+    ],
+)
+def test_an_unknown_architecture_is_read_only_if_every_key_is_understood(model, key):
+    keys = {**yarn(4.0, 2048), "feed_forward_length": 64, "attention.layer_norm_epsilon": 1e-5}
+    assert rope(model("novel", keys), "--layout", "half")["scaling"] == "yarn"
+    (name,) = key
+    assert f"--ignore-keys novel.{name}" in refusal(model("novel", keys | key), "--layout", "half")
+
+
+ONES = ",".join(["1"] * 64)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "keys", "flags", "wanted"),
+    [
+        (
+            "llama",
+            {"attention.head_count": None},
+            ["--q-heads", 8],
+            {"head_dim": 64, "kv_heads": 8},
+        ),
+        ("llama", {"embedding_length": None}, ["--head-dim", 96], {"rotary_dim": 96}),
+        ("llama", {"rope.freq_base": 0.0}, ["--base", 500], {"theta": 500}),
+        ("deepseek2", {}, ["--rotary-dim", 32], {"rotary_offset": 96}),
+        ("qwen2vl", {}, ["--mrope-section", "16,24,24"], {"mrope_section": [16, 24, 24]}),
+        (
+            "gemma4",
+            {"attention.sliding_window_pattern": [False] * 8},
+            ["--divisors", ONES],
+            {"theta": 1e6},
+        ),
+        (
+            "llama",
+            {"rope.scaling.type": "longrope"},
+            ["--short-factor", ONES, "--long-factor", ONES],
+            {"scaling": "longrope"},
+        ),
+        (
+            "llama",
+            {"rope.scaling.type": "su"},
+            ["--scaling", "ntk", "--factor", 2],
+            {"scaling": "ntk"},
+        ),
+        ("mpt", {}, ["--alibi-max-bias", 4], {"max_bias": 4}),
+    ],
+)
+def test_the_flag_that_a_refusal_names_is_accepted(model, architecture, keys, flags, wanted):
+    path = model(architecture, keys)
+    assert flags[0] in refusal(path)
+    found = parsed(path, *flags)
+    assert wanted.items() <= (found.get("alibi") or found["ropes"][0]).items()

@@ -3,57 +3,159 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <stdlib.h>
+
+#define LOCAL_BASE "'rope.freq_base_swa': 1e4"
+#define GEMMA_BASES "'rope.freq_base': 1e6, " LOCAL_BASE
+#define YARN "'rope.scaling.type': 'yarn'"
+#define ALIBI_8 "'attention.max_alibi_bias': 8"
+#define SLIDING_BASE "rope.freq_base_swa"
+#define SCALING "rope.scaling.type rope.scaling.factor rope.scaling.attn_factor rope_freqs.weight"
+
+#define DEEPSEEK (ARCH_INTERLEAVED | ARCH_MLA | ARCH_TENTH_MSCALE)
+#define QWEN3_VL (ARCH_HALF | ARCH_MROPE | ARCH_AXES_ALTERNATE)
+#define LOCAL_GLOBAL (ARCH_HALF | ARCH_TWO_ROPES | ARCH_SLIDING_UNSCALED)
+
 static const architecture architectures[] = {
-    {"llama llama-embed llada deci internlm2 minicpm xverse command-r olmo arctic deepseek chatglm "
-     "chameleon bailingmoe neo-bert arcee ernie4_5 ernie4_5-moe mistral3 maincoder",
-     ARCH_INTERLEAVED, 0, NULL},
-    {"falcon falcon-h1 dbrx jina-bert-v3 nomic-bert nomic-bert-moe eurobert stablelm bitnet qwen "
-     "qwen2 qwen2moe qwen3 qwen3moe dream llada-moe rnd1 olmoe phi2 phi3 phimoe plamo plamo2 gemma "
-     "gemma2 starcoder2 openelm gptneox codeshell orion nemotron exaone bailingmoe2 dots1 "
-     "hunyuan-moe hunyuan-dense jais2 lfm2 lfm2moe seed_oss grovemoe apertus minimax-m2 "
-     "pangu-embedded",
-     ARCH_HALF, 0, NULL},
-    {"gpt-oss", ARCH_HALF | ARCH_NO_TRUNCATE, 0, NULL},
-    {"granite granitemoe granitehybrid", ARCH_INTERLEAVED | ARCH_FINETUNED_SWITCH, 0, NULL},
+    /* One rotation. Only Ollama writes attention.head_dim, beside a rope.dimension_count that is
+     * the hidden size over the head count, whatever the head's width. */
+    {"llama mllama", .traits = ARCH_INTERLEAVED | ARCH_WHOLE_HEAD, .when = "attention.head_dim"},
+    {"arcee arctic bailingmoe chameleon chatglm command-r deci deepseek eagle3 ernie4_5 "
+     "ernie4_5-moe granite_swa internlm2 llama llama-embed maincoder minicpm mistral3 mllama moshi "
+     "nanbeige neo-bert olmo pockettts tiny-voca xverse",
+     .traits = ARCH_INTERLEAVED},
+    {"apertus bailingmoe2 bitnet codeshell dbrx dots1 dream eurobert exaone falcon flint gemma "
+     "gptneox grovemoe hrm_text hunyuan-moe hy_v3 jais2 jina-bert-v3 k2-horizon lfm2moe llada-moe "
+     "minimax-m2 minimax-m3 nemotron nomic-bert-moe olmoe openelm orion phi2 phi3 phimoe plamo "
+     "plamo2 qwen qwen2 qwen2moe qwen3 qwen3moe rnd1 seed_oss stablelm starcoder2 talkie "
+     "vllm-decision2 zaya1",
+     .traits = ARCH_HALF},
+    {"llada", .traits = ARCH_INTERLEAVED, .ignored = "rope_freqs.weight"},
+    {"falcon-h1 pangu-embedded", .traits = ARCH_HALF, .ignored = "rope_freqs.weight"},
+    {"cogvlm", .traits = ARCH_HALF, .ignored = "rope.freq_base " SCALING},
+    {"deepseek2-ocr deepseekocr", .traits = ARCH_HALF | ARCH_WHOLE_HEAD, .ignored = SCALING},
+    {"granite granitehybrid granitemoe graniteswitch",
+     .traits = ARCH_INTERLEAVED | ARCH_FINETUNED_SWITCH},
+    {"grok", .traits = ARCH_HALF | ARCH_RELATIVE_GAIN,
+     .defaults = "'rope.scaling.yarn_beta_fast': 8"},
+    {"hunyuan-dense", .traits = ARCH_HALF | ARCH_NTK_ALPHA},
+    {"lfm2", .traits = ARCH_HALF | ARCH_DECISION_HEAD},
+    {"nomic-bert", .traits = ARCH_HALF, .defaults = "'rope.freq_base': 1000"},
 
-    {"deepseek2", ARCH_INTERLEAVED | ARCH_MLA | ARCH_TENTH_MSCALE | ARCH_EQUAL_MSCALE, 0, NULL},
-    {"mistral4", ARCH_INTERLEAVED | ARCH_MLA | ARCH_TENTH_MSCALE, 0, NULL},
-    {"glm-dsa plm", ARCH_INTERLEAVED | ARCH_MLA, 0, NULL},
-    {"minicpm3", ARCH_HALF | ARCH_MLA, 0, NULL},
+    /* MLA. */
+    {"deepseek2", .traits = DEEPSEEK | ARCH_EQUAL_MSCALE},
+    {"deepseek32 glm-dsa hy_v4 mistral4 xing4_0", .traits = DEEPSEEK},
+    {"glm4moelite", .traits = DEEPSEEK | ARCH_LATENT_MLA_LENGTH},
+    {"dots3note", .traits = DEEPSEEK | ARCH_TWO_ROPES, PERIOD_STATED, .defaults = LOCAL_BASE},
+    {"mistral-large4", .traits = ARCH_INTERLEAVED | ARCH_MLA | ARCH_PLAIN_SOFTMAX},
+    {"bailingmoe3", .traits = ARCH_INTERLEAVED | ARCH_MLA | ARCH_MAY_MROPE},
+    {"plm", .traits = ARCH_INTERLEAVED | ARCH_MLA},
+    {"minicpm3", .traits = ARCH_HALF | ARCH_MLA},
 
-    {"qwen2vl paddleocr", ARCH_HALF | ARCH_MROPE, 0, NULL},
-    {"qwen3vl qwen3vlmoe", ARCH_HALF | ARCH_MROPE | ARCH_DEALT, 0, NULL},
-    {"qwen35 qwen35moe", ARCH_HALF | ARCH_MROPE | ARCH_DEALT | ARCH_OTHERS_LINEAR, 4, NULL},
-    {"glm4", ARCH_INTERLEAVED | ARCH_MAY_MROPE, 0, NULL},
-    {"glm4moe", ARCH_HALF | ARCH_MAY_MROPE, 0, NULL},
+    /* A DFlash draft is built like its target model. */
+    {"dflash", .when = "hyper_connection.count",
+     .refusal = "is here a draft for DeepSeek V4, and so also rotates attention's output back"},
+    {"dflash", .traits = ARCH_INTERLEAVED | ARCH_MLA | ARCH_PLAIN_SOFTMAX,
+     .when = "attention.kv_lora_rank"},
+    {"dflash", .traits = ARCH_HALF | ARCH_MAY_MROPE},
 
-    {"gemma3", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW, 6, NULL},
-    {"gemma3n", ARCH_HALF | ARCH_TWO_ROPES, 5, NULL},
-    {"gemma4", ARCH_HALF | ARCH_TWO_ROPES | ARCH_NEEDS_DIVISORS, 6, NULL},
-    {"gemma-embedding mimo2", ARCH_HALF | ARCH_TWO_ROPES, 6, NULL},
-    {"plamo3", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW, 8, NULL},
-    {"modern-bert", ARCH_HALF | ARCH_TWO_ROPES | ARCH_IF_WINDOW | ARCH_PERIOD_FIRST, 3, NULL},
-    {"olmo2", ARCH_HALF | ARCH_TWO_ROPES | ARCH_SAME_BASE | ARCH_IF_WINDOW, 4, NULL},
-    {"llama4", ARCH_INTERLEAVED | ARCH_OTHERS_ONLY | ARCH_UNLESS_WINDOW_0, 4, NULL},
-    {"cohere2 smollm3", ARCH_INTERLEAVED | ARCH_OTHERS_ONLY, 4, NULL},
-    {"afmoe exaone-moe", ARCH_HALF | ARCH_OTHERS_ONLY, 4, NULL},
-    {"exaone4", ARCH_HALF | ARCH_OTHERS_ONLY | ARCH_IF_64_LAYERS, 4, NULL},
-    {"qwen3next", ARCH_HALF | ARCH_OTHERS_LINEAR, 4, NULL},
+    /* M-RoPE. */
+    {"glmocr paddleocr qwen25vl qwen2vl", .traits = ARCH_HALF | ARCH_MROPE},
+    {"qwen3vl qwen3vlmoe", .traits = QWEN3_VL,
+     .defaults = "'rope.dimension_sections': [24, 20, 20]"},
+    {"qwen3tts", .traits = QWEN3_VL},
+    {"glm4", .traits = ARCH_INTERLEAVED | ARCH_MAY_MROPE},
+    {"glm4moe", .traits = ARCH_HALF | ARCH_MAY_MROPE},
+    {"hunyuan_vl", .traits = ARCH_HALF | ARCH_MAY_MROPE | ARCH_NTK_ALPHA},
 
-    {"baichuan", ARCH_INTERLEAVED | ARCH_ALIBI_AT_40, 0, NULL},
-    {"bloom refact mpt jais", ARCH_ALIBI, 0, NULL},
+    /* Recurrent layers between those that attend. */
+    {"clef qwen35 qwen35moe qwen4exp", .traits = QWEN3_VL | ARCH_OTHERS_RECURRENT, 4},
+    {"qwen3next", .traits = ARCH_HALF | ARCH_OTHERS_RECURRENT, 4},
+    {"minimax-01", .traits = ARCH_HALF | ARCH_OTHERS_RECURRENT, 8},
+    {"clover_moe", .traits = ARCH_HALF | ARCH_OTHERS_RECURRENT, PERIOD_STATED},
+    {"zonos3", .traits = ARCH_INTERLEAVED | ARCH_OTHERS_RECURRENT, PERIOD_STATED},
 
-    {"gpt2 starcoder bert jina-bert-v2 t5 t5encoder mamba mamba2 jamba rwkv6 rwkv6qwen2 rwkv7 "
-     "arwkv7 nemotron_h nemotron_h_moe kimi-linear wavtokenizer-dec",
-     0, 0, "has no rotation"},
-    {"clip", 0, 0, "is the vision or audio part of a model, and not its text model"},
-    {"grok smallthinker step35 hunyuan_vl deepseek2-ocr deepseek4 cogvlm", 0, 0,
-     "has rotation rules of its own"},
+    /* Sliding layers that rotate as the others do, unless a key says otherwise. */
+    {"gemma2", .traits = ARCH_HALF, 2},
+    {"gpt-oss gptoss", .traits = ARCH_HALF, 2,
+     .defaults = YARN ", 'rope.scaling.yarn_truncate': false"},
+    {"spark2_5", .traits = ARCH_HALF | ARCH_TWO_ROPES, PERIOD_STATED},
+    {"domynedge", .traits = ARCH_HALF | ARCH_TWO_ROPES, PERIOD_STATED, .ignored = SLIDING_BASE},
+
+    /* Sliding layers with an unscaled rotation of their own. */
+    {"gemma3", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_LINEAR_8_IF_LARGE, 6,
+     .defaults = GEMMA_BASES},
+    {"gemma3n", .traits = LOCAL_GLOBAL, 5, .defaults = GEMMA_BASES},
+    {"gemma4 gemma4-assistant", .traits = LOCAL_GLOBAL | ARCH_NEEDS_DIVISORS, PERIOD_STATED,
+     .defaults = GEMMA_BASES},
+    {"gemma-embedding gemma-embedding2", .traits = LOCAL_GLOBAL, 6, .defaults = LOCAL_BASE},
+    {"lfm3 mimo2", .traits = LOCAL_GLOBAL, PERIOD_STATED, .defaults = LOCAL_BASE},
+    {"step35", .traits = LOCAL_GLOBAL | ARCH_FULL_HALVED, PERIOD_STATED, .defaults = LOCAL_BASE},
+    {"plamo3", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW, 8, .defaults = LOCAL_BASE},
+    {"modern-bert",
+     .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_PERIOD_FIRST | ARCH_DECISION_HEAD, 3,
+     .defaults = LOCAL_BASE},
+    {"laguna", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_PERIOD_FIRST | ARCH_FINAL_GAIN, 4},
+    {"mellum", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_FINAL_GAIN, 4},
+    {"olmo2", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_FINAL_GAIN, 4,
+     .ignored = SLIDING_BASE},
+    {"olmo3", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_FINAL_GAIN, 4, .defaults = YARN,
+     .ignored = SLIDING_BASE},
+
+    /* Only the sliding layers rotate. */
+    {"cohere2 limite", .traits = ARCH_INTERLEAVED | ARCH_ONLY_SLIDING, 4, .ignored = SLIDING_BASE},
+    {"cohere2moe",
+     .traits = ARCH_INTERLEAVED | ARCH_ONLY_SLIDING | ARCH_PERIOD_FIRST | ARCH_DENSE_ROTATE, 4,
+     .ignored = SLIDING_BASE},
+    {"exaone-moe", .traits = ARCH_HALF | ARCH_ONLY_SLIDING, 4, .ignored = SLIDING_BASE},
+    {"exaone4", .traits = ARCH_HALF | ARCH_ONLY_SLIDING | ARCH_IF_64_LAYERS, 4,
+     .ignored = SLIDING_BASE},
+    {"kolibri1 maion-coder", .traits = ARCH_HALF | ARCH_ONLY_SLIDING, PERIOD_STATED,
+     .ignored = SLIDING_BASE},
+    {"beam maple", .traits = ARCH_HALF | ARCH_ONLY_SLIDING, PERIOD_STATED},
+    {"ricursive", .traits = ARCH_HALF | ARCH_ONLY_SLIDING, 5},
+    {"muse-glimmer", .traits = ARCH_INTERLEAVED | ARCH_ONLY_SLIDING | ARCH_SLIDING_UNSCALED, 4},
+    {"muse-spark", .traits = ARCH_INTERLEAVED | ARCH_ONLY_SLIDING | ARCH_SLIDING_UNSCALED,
+     PERIOD_STATED},
+
+    /* Three layers in four rotate. */
+    {"afmoe", .traits = ARCH_HALF | ARCH_SKIPS_FOURTH, 4},
+    {"llama4", .traits = ARCH_INTERLEAVED | ARCH_SKIPS_FOURTH | ARCH_UNLESS_WINDOW_0, 4},
+    {"smallthinker", .traits = ARCH_HALF | ARCH_SKIPS_FOURTH | ARCH_IF_WINDOW | ARCH_PERIOD_FIRST,
+     4},
+    {"smollm3", .traits = ARCH_INTERLEAVED | ARCH_SKIPS_FOURTH, 4, .ignored = SLIDING_BASE},
+
+    /* ALiBi. */
+    {"bloom refact", .traits = ARCH_ALIBI, .defaults = ALIBI_8,
+     .ignored = "attention.max_alibi_bias"},
+    {"jais mpt", .traits = ARCH_ALIBI},
+    {"baichuan", .traits = ARCH_INTERLEAVED | ARCH_ROTATES_AT_32, .defaults = ALIBI_8,
+     .ignored = "attention.max_alibi_bias"},
+
+    {"arwkv7 bert glm5-next gpt2 inkling2 inkling2_loop jamba kimi-k3 kimi-k31 kimi-linear kokoro "
+     "mamba mamba2 metis16 nemotron_h nemotron_h_moe nemotron_h_omni rwkv6 rwkv6qwen2 rwkv7 "
+     "starcoder t5 t5encoder wavtokenizer-dec",
+     .refusal = "has no rotation"},
+    {"jina-bert-v2", .refusal = "has no rotation, and an ALiBi that looks both ways"},
+    {"clip", .refusal = "is the vision or audio part of a model, and not its text model"},
+    {"deepseek4 deepseek41",
+     .refusal = "also rotates compressed keys, and rotates attention's output back"},
+    {"sensenova_u1", .refusal = "rotates three slices of each head apart, with two bases"},
+    {"gptj", .refusal = "llama.cpp names but cannot load, so nothing fixes its layout"},
 };
 
-const architecture *architecture_find(const char *name) {
+static bool holds(const architecture *row, const char *name, const json *keys) {
+    if (!text_among(name, row->names))
+        return false;
+    char *condition = row->when ? text_format("%s.%s", name, row->when) : NULL;
+    const bool met = !condition || json_number_at(keys, condition) > 0;
+    free(condition);
+    return met;
+}
+
+const architecture *architecture_find(const char *name, const json *keys) {
     for (int i = 0; i < COUNT_OF(architectures); i++)
-        if (text_among(name, architectures[i].names))
+        if (holds(&architectures[i], name, keys))
             return &architectures[i];
     return NULL;
 }

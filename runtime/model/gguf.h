@@ -1,4 +1,4 @@
-/* A GGUF model, read as llama.cpp reads it. */
+/* A GGUF model, from the converter of llama.cpp or of Ollama. */
 #pragma once
 
 #include "model/reader.h"

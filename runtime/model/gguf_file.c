@@ -27,12 +27,12 @@ static const struct {
     [18] = {256, 98},  [19] = {256, 50},  [20] = {32, 18},   [21] = {256, 110}, [22] = {256, 82},
     [23] = {256, 136}, [24] = {1, 1},     [25] = {1, 2},     [26] = {1, 4},     [27] = {1, 8},
     [28] = {1, 8},     [29] = {256, 56},  [30] = {1, 2},     [34] = {256, 54},  [35] = {256, 66},
-    [39] = {32, 17},   [40] = {64, 36},   [41] = {128, 18}};
+    [39] = {32, 17},   [40] = {64, 36},   [41] = {128, 18},  [42] = {64, 18},   [43] = {1, 1}};
 
 typedef struct {
     reader *in;
     json *values;
-    uint64_t header_left, items_left; /* of the limits, which bound time and memory */
+    uint64_t header_left, keys_left, tensors_left, items_left; /* these bound time and memory */
     FILE *file;
     uint64_t size, at;
     char place[MAX_TEXT]; /* the key or tensor being read */
@@ -87,14 +87,23 @@ static uint64_t read_unsigned(stream *s, int bytes) {
     return value;
 }
 
-/* Keeps the start of a long string. */
-static void read_text(stream *s, char text[MAX_TEXT]) {
+/* Keeps the start of a long string. Returns false if that holds a zero byte. */
+static bool read_text(stream *s, char text[MAX_TEXT]) {
     const uint64_t length = read_unsigned(s, 8), kept = length < MAX_TEXT ? length : MAX_TEXT - 1;
     memset(text, 0, MAX_TEXT);
     if (!has_room(s, length, 1))
-        return;
+        return true;
     read_bytes(s, text, kept);
     read_bytes(s, NULL, length - kept);
+    return strlen(text) == kept;
+}
+
+/* Counts `count` keys or tensors against their limit. */
+static void spend(stream *s, uint64_t *left, uint64_t count, int limit, const char *what) {
+    if (count > *left)
+        reader_refuse(s->in, "passes the limit of %d %s; is it a model?", limit, what);
+    else
+        *left -= count;
 }
 
 static json *read_scalar(stream *s, uint64_t type) {
@@ -167,17 +176,20 @@ static json *read_value(stream *s) {
 }
 
 static void read_keys(stream *s, uint64_t count, json *into) {
-    if (count > GGUF_MAX_KEYS && has_room(s, count, MIN_KEY_BYTES))
-        reader_refuse(s->in, "has %" PRIu64 " keys, past the limit of %d; is it a model?", count,
-                      GGUF_MAX_KEYS);
+    if (count > s->keys_left)
+        has_room(s, count, MIN_KEY_BYTES); /* a damaged count is the likelier cause */
+    spend(s, &s->keys_left, count, GGUF_MAX_KEYS, "keys");
     for (uint64_t i = 0; i < count && !s->in->failed; i++) {
         char key[MAX_TEXT];
         snprintf(s->place, sizeof s->place, "key number %" PRIu64, i + 1);
-        read_text(s, key);
+        if (!read_text(s, key))
+            refuse_damaged(s, "a name with the byte", 0);
         memcpy(s->place, key, sizeof key);
-        if (json_has(into, key))
-            reader_refuse(s->in, "has the key \"%s\" twice; download or convert it again", key);
-        json_set(into, key, read_value(s));
+        json *value = read_value(s), *earlier = json_get(into, key);
+        if (earlier && !json_equal(earlier, value))
+            reader_refuse(s->in, "has the key %s twice, as %.40s and as %.40s; convert it again",
+                          key, json_compact(earlier), json_compact(value));
+        json_set(into, key, value);
     }
 }
 
@@ -218,18 +230,33 @@ static void read_rope_tensor(stream *s, const tensor *entry, uint64_t data) {
     json_set(s->values, entry->name, read_scalars(s, F32, entry->elements));
 }
 
+static bool speaks_of_rotation(const char *name) {
+    static const char *const parts[] = {"rope", "rotary", "rot_emb", "freq", "alibi"};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (strcasestr(name, parts[i]))
+            return true;
+    return false;
+}
+
 static void read_tensors(stream *s, uint64_t count, int alignment) {
     tensor wanted[MAX_ROPE_TENSORS + 1], last = {0}; /* one more, so that a repeat is seen */
     int found = 0;
     strcpy(s->place, "the list of tensors");
     has_room(s, count, MIN_TENSOR_BYTES);
+    spend(s, &s->tensors_left, count, GGUF_MAX_TENSORS, "tensors");
     for (uint64_t i = 0; i < count && !s->in->failed; i++) {
         const tensor entry = read_tensor_entry(s);
         if (tensor_end(&entry) > tensor_end(&last))
             last = entry;
-        if (found < COUNT_OF(wanted) &&
-            text_among(entry.name, GGUF_DIVISORS " " GGUF_SHORT_FACTORS " " GGUF_LONG_FACTORS))
+        /* Ollama writes empty LongRoPE tensors for a Phi-3 with no scaling. */
+        if (!entry.elements || !speaks_of_rotation(entry.name))
+            continue;
+        if (!text_among(entry.name, GGUF_ROPE_TENSORS)) {
+            spend(s, &s->keys_left, 1, GGUF_MAX_KEYS, "keys and RoPE tensors");
+            json_set(s->values, entry.name, json_new_text("a tensor"));
+        } else if (found < COUNT_OF(wanted)) {
             wanted[found++] = entry;
+        }
     }
     const uint64_t data = (s->at + alignment - 1) / alignment * alignment;
     memcpy(s->place, last.name, sizeof last.name);
@@ -300,6 +327,8 @@ static stream new_stream(reader *in) {
     return (stream){.in = in,
                     .values = json_new_map(),
                     .header_left = GGUF_MAX_HEADER_BYTES,
+                    .keys_left = GGUF_MAX_KEYS,
+                    .tensors_left = GGUF_MAX_TENSORS,
                     .items_left = (uint64_t)64 * MODEL_MAX_LAYERS};
 }
 

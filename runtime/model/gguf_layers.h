@@ -1,0 +1,15 @@
+/* Which of a GGUF's layers slide, and which rotate. */
+#pragma once
+
+#include "model/gguf_keys.h"
+
+/* Sets from->layers, and refuses a file whose keys turn the rotation off. */
+void gguf_count_layers(gguf *from);
+
+/* Whether some layers may have a sliding window, and so a rotation of their own. */
+bool gguf_has_sliding(const gguf *from);
+
+bool gguf_slides(const gguf *from, int layer);
+
+/* For a layer with heads: whether it has a rotation or ALiBi. */
+bool gguf_rotates(const gguf *from, int layer);

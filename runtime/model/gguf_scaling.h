@@ -1,0 +1,10 @@
+/* A GGUF's scaling of the frequencies, and its gain. */
+#pragma once
+
+#include "model/gguf_keys.h"
+
+/* For a rope whose widths are known. */
+void gguf_read_scaling(const gguf *from, bool slides, model_rope *rope);
+
+/* Adds the defaults that depend on the model's size. */
+void gguf_restore_scaling(const gguf *from);
