@@ -15,20 +15,24 @@ PROMPT, STEPS = 512, 8
 
 
 class Stopwatch:
-    """Takes the place of the rotation that the attention layers call, ours or the model's."""
+    """Times the rotation that attention layers call, ours or the model's."""
 
-    def __init__(self, names: dict[str, Any]) -> None:
-        self.rotate: Callable[..., Any] = names["apply_rotary_pos_emb"]
+    def __init__(self) -> None:
         self.times: list[float] = []
-        names["apply_rotary_pos_emb"] = self
 
-    def __call__(self, *given: Any) -> Any:
-        start = time.perf_counter()
-        result = self.rotate(*given)
-        self.times.append(time.perf_counter() - start)
-        return result
+    def watch(self, forward: Callable[..., Any]) -> None:
+        rotate = forward.__globals__["apply_rotary_pos_emb"]
+
+        def timed(*given: Any) -> Any:
+            start = time.perf_counter()
+            result = rotate(*given)
+            self.times.append(time.perf_counter() - start)
+            return result
+
+        forward.__globals__["apply_rotary_pos_emb"] = timed
 
     def read(self) -> float:
+        """The mean time of a call since the last reading."""
         times, self.times = self.times, []
         return sum(times) / len(times)
 
@@ -37,19 +41,26 @@ def main(thread_counts: list[int], rounds: int) -> None:
     model = transformers.AutoModelForCausalLM.from_pretrained(subject.folder(), dtype=torch.float32)
     ids = torch.tensor([subject.tokens(PROMPT + STEPS)])
     torch.set_grad_enabled(False)
-    attention = model.model.layers[0].self_attn
     ropetune_torch.patch(model)
-    watches = [Stopwatch(f.__globals__) for f in (type(attention).forward, attention.forward)]
+    layers = [layer.self_attn for layer in model.model.layers]
+    patched_forwards = [layer.forward for layer in layers]
+    stopwatch = Stopwatch()
+    stopwatch.watch(type(layers[0]).forward)
+    for forward in patched_forwards:
+        stopwatch.watch(forward.__self__.function)
 
     def measure(tuned: bool) -> list[float]:
-        (ropetune_torch.patch if tuned else ropetune_torch.unpatch)(model)
+        ropetune_torch.unpatch(model)
+        if tuned:
+            for layer, forward in zip(layers, patched_forwards, strict=True):
+                layer.forward = forward
         cache = transformers.DynamicCache(config=model.config)
         times = []
         for batches in ([ids[:, :PROMPT]], ids[:, PROMPT:].split(1, 1)):
             start = time.perf_counter()
             for batch in batches:
                 model(batch, past_key_values=cache, logits_to_keep=1)
-            times += [time.perf_counter() - start, watches[tuned].read()]
+            times += [time.perf_counter() - start, stopwatch.read()]
         return times
 
     paired.heading(f"transformers {transformers.__version__} on PyTorch {torch.__version__}")
