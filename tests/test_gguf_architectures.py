@@ -196,6 +196,7 @@ GPT_OSS = {
             "gemma3",
             GEMMA3 | {"block_count": 34, "rope.freq_base": 1e6, "rope.local.freq_base": 1e4},
         ),
+        ("gemma-3-4b", "gemma3", GEMMA3 | {"block_count": 34, "attention.sliding_window": 0}),
         ("gpt-oss-20b", "gptoss", GPT_OSS),
         ("qwen2-vl-2b", "qwen25vl", {"rope.freq_base": 1e6, "rope.mrope_section": [16, 24, 24]}),
     ],

@@ -83,8 +83,7 @@ static const architecture architectures[] = {
     {"domynedge", .traits = ARCH_HALF | ARCH_TWO_ROPES, PERIOD_STATED, .ignored = SLIDING_BASE},
 
     /* Sliding layers with an unscaled rotation of their own. */
-    {"gemma3", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_LINEAR_8_IF_LARGE, 6,
-     .defaults = GEMMA_BASES},
+    {"gemma3", .traits = LOCAL_GLOBAL | ARCH_IF_WINDOW | ARCH_GEMMA3, 6, .defaults = GEMMA_BASES},
     {"gemma3n", .traits = LOCAL_GLOBAL, 5, .defaults = GEMMA_BASES},
     {"gemma4 gemma4-assistant", .traits = LOCAL_GLOBAL | ARCH_NEEDS_DIVISORS, PERIOD_STATED,
      .defaults = GEMMA_BASES},

@@ -25,7 +25,7 @@ typedef enum {
     ARCH_RELATIVE_GAIN = 1 << 13, /* yarn_attn_factor is a multiplier, not the final gain */
     ARCH_NTK_ALPHA = 1 << 14,     /* rope.scaling.alpha raises the base */
     ARCH_NEEDS_DIVISORS = 1 << 15,
-    ARCH_LINEAR_8_IF_LARGE = 1 << 16, /* Gemma 3 from 4B up, whose scaling Ollama leaves out */
+    ARCH_GEMMA3 = 1 << 16, /* Ollama leaves out the scaling of the larger sizes */
 
     /* The layers. One in each period has full attention, and the others slide. */
     ARCH_PERIOD_FIRST = 1 << 17,     /* that one starts the period, rather than ends it */

@@ -35,7 +35,7 @@ static int read_head_dim(const gguf *from, bool slides, field heads) {
 static bool read_heads(const gguf *from, int layer, bool slides, rope_spec *spec) {
     reader *in = from->in;
     const field heads =
-        reader_needed(from->in, gguf_layer_key(from, "attention.head_count", layer), "q-heads");
+        reader_needed(in, gguf_layer_key(from, "attention.head_count", layer), "q-heads");
     const bool listed = json_length(gguf_key(from, "attention.head_count").value);
     spec->q_heads = take_int(in, heads, "q_heads", !listed, MODEL_MAX_HEADS, 0);
 
@@ -59,7 +59,7 @@ static void read_slice(const gguf *from, bool slides, model_rope *rope) {
     field width = key_by_kind(from, "rope.dimension_count", slides);
     rope->shared_key = gguf_is(from, ARCH_MLA);
     if (rope->shared_key)
-        width = reader_needed(from->in, width, "rotary-dim");
+        width = reader_needed(in, width, "rotary-dim");
     if (gguf_is(from, ARCH_WHOLE_HEAD))
         width.value = NULL;
     reader_credit(in, "rotary_dim", "the whole head");
@@ -82,7 +82,7 @@ static void read_layout(const gguf *from, rope_spec *spec) {
     spec->layout = gguf_is(from, ARCH_INTERLEAVED) ? ROPE_INTERLEAVED : ROPE_HALF;
     const char *key = "rope.dimension_sections";
     if (!gguf_is(from, ARCH_MROPE | ARCH_MAY_MROPE)) {
-        gguf_confirm(from, key, 0);
+        gguf_confirm(from, key, 0); /* only empty sections pass */
         return;
     }
     const field sections = gguf_key(from, key);
@@ -91,7 +91,7 @@ static void read_layout(const gguf *from, rope_spec *spec) {
         return;
     if (json_number(json_at(sections.value, 3)) > 0)
         reader_refuse_value(in, sections, "three counts of pairs, as a fourth axis is not covered");
-    take_sections(in, reader_needed(from->in, sections, "mrope-section"), spec);
+    take_sections(in, reader_needed(in, sections, "mrope-section"), spec);
     spec->layout = ROPE_HALF;
     spec->mrope_interleaved = gguf_is(from, ARCH_AXES_ALTERNATE);
     take(in, from->name, "mrope_interleaved");
@@ -113,16 +113,16 @@ static void read_base(const gguf *from, bool slides, rope_spec *spec) {
 
 /* False if the model rotates instead. */
 static bool read_alibi(const gguf *from, rope_spec *spec) {
-    if (gguf_is_known(from) && !gguf_is(from, ARCH_ALIBI))
-        return false;
-    field stated = gguf_key(from, "attention.max_alibi_bias");
-    if (gguf_is_known(from))
-        stated = reader_needed(from->in, stated, "alibi-max-bias");
-    spec->alibi_max_bias = take_number(from->in, stated, "alibi_max_bias", 0);
+    reader *in = from->in;
+    const char *key = "attention.max_alibi_bias";
     if (!gguf_is_known(from))
+        spec->alibi_max_bias = take_number(in, gguf_key(from, key), "alibi_max_bias", 0);
+    if (!gguf_is(from, ARCH_ALIBI))
         return rope_is_alibi(spec);
+    const field stated = reader_needed(in, gguf_key(from, key), "alibi-max-bias");
+    spec->alibi_max_bias = take_number(in, stated, "alibi_max_bias", 0);
     if (!rope_is_alibi(spec))
-        reader_refuse(from->in, "%s is 0, so the model has no ALiBi and no rotation to tune",
+        reader_refuse(in, "%s is 0, so the model has no ALiBi and no rotation to tune",
                       stated.origin);
     /* Converters write these for ALiBi models too. */
     gguf_pass_over(from, (const char *[]){"rope.dimension_count", "rope.freq_base", NULL});
@@ -144,6 +144,22 @@ static bool read_layer(const gguf *from, int layer, model_rope *rope) {
     return true;
 }
 
+/* Supplies what Ollama's engine knows of Gemma 3, and its converter leaves out. */
+static void complete_ollama_gemma3(gguf *from) {
+    /* llama.cpp's converter always writes the first key, and never the others. */
+    if (gguf_peek(from, "rope.freq_base").value && !gguf_peek(from, "rope.local.freq_base").value &&
+        !gguf_peek(from, "mm.tokens_per_image").value)
+        return;
+    /* 4B, 12B and 27B have these depths, which tell them even in a file with a short context. */
+    const bool large = from->layers == 34 || from->layers == 48 || from->layers == 62 ||
+                       json_number(gguf_peek(from, "context_length").value) >= 131072;
+    if (large)
+        json_set(from->defaults, "rope.scaling.factor", json_new_int(8));
+    /* A window of 0 stands for the config's default one. */
+    if (json_number(gguf_peek(from, "attention.sliding_window").value) == 0)
+        from->rules.traits &= ~(unsigned)ARCH_IF_WINDOW;
+}
+
 void gguf_read(reader *in) {
     gguf from = gguf_open(in);
     reader_name_model(in, json_text(json_get(from.all.value, "general.name")),
@@ -151,7 +167,8 @@ void gguf_read(reader *in) {
     if (gguf_is(&from, ARCH_NEEDS_DIVISORS) && !option_text(in->flags, "scaling"))
         reader_needed(in, gguf_peek(&from, GGUF_DIVISORS), "divisors");
     gguf_count_layers(&from);
-    gguf_restore_scaling(&from);
+    if (gguf_is(&from, ARCH_GEMMA3))
+        complete_ollama_gemma3(&from);
     for (int layer = 0; layer < from.layers && !in->failed; layer++) {
         model_rope rope = {.name = "default"};
         reader_add_layer(in, read_layer(&from, layer, &rope) ? &rope : NULL);

@@ -12,7 +12,7 @@
 
 enum { U8, I8, U16, I16, U32, I32, F32, BOOL, STRING, ARRAY, U64, I64, F64, VALUE_TYPES };
 enum { MAX_TEXT = 256, MAX_NESTING = 4, MAX_DIMENSIONS = 4, MAX_ROPE_TENSORS = 3, TENSOR_F32 = 0 };
-enum { MIN_KEY_BYTES = 13, MIN_TENSOR_BYTES = 24 };
+enum { MIN_KEY_BYTES = 13, MIN_TENSOR_BYTES = 24, SPLIT_KEYS = 3 };
 
 /* The least that a value of each type takes up. */
 static const uint8_t value_bytes[VALUE_TYPES] = {1, 1, 2, 2, 4, 4, 4, 1, 8, 12, 8, 8, 8};
@@ -186,7 +186,8 @@ static void read_keys(stream *s, uint64_t count, json *into) {
             refuse_damaged(s, "a name with the byte", 0);
         memcpy(s->place, key, sizeof key);
         json *value = read_value(s), *earlier = json_get(into, key);
-        if (earlier && !json_equal(earlier, value))
+        /* A split file's parts have different numbers. */
+        if (earlier && !json_equal(earlier, value) && strcmp(key, "split.no") != 0)
             reader_refuse(s->in, "has the key %s twice, as %.40s and as %.40s; convert it again",
                           key, json_compact(earlier), json_compact(value));
         json_set(into, key, value);
@@ -305,7 +306,8 @@ static void read_part(stream *s, const char *path, json *keys) {
     s->in->file = whole;
 }
 
-/* The first part holds the model's keys, and any part may hold a RoPE tensor. */
+/* The first part holds the model's keys, and any part may hold a RoPE tensor. The part that the
+ * user named is read already. */
 static void read_all_parts(stream *s, int count) {
     const char *path = s->in->file;
     char ending[32];
@@ -316,31 +318,27 @@ static void read_all_parts(stream *s, int count) {
                       count, ending);
     for (int part = 1; part <= count && !s->in->failed; part++) {
         char *name = text_format("%.*s%05d%s", stem, path, part, ending);
-        json *keys = part == 1 ? json_share(s->values) : json_new_map();
-        read_part(s, name, keys);
-        json_free(keys);
+        if (strcmp(name, path) != 0) {
+            json *keys = part == 1 ? json_share(s->values) : json_new_map();
+            s->keys_left += SPLIT_KEYS; /* which every part repeats */
+            read_part(s, name, keys);
+            json_free(keys);
+        }
         free(name);
     }
 }
 
-static stream new_stream(reader *in) {
-    return (stream){.in = in,
-                    .values = json_new_map(),
-                    .header_left = GGUF_MAX_HEADER_BYTES,
-                    .keys_left = GGUF_MAX_KEYS,
-                    .tensors_left = GGUF_MAX_TENSORS,
-                    .items_left = (uint64_t)64 * MODEL_MAX_LAYERS};
-}
-
 json *gguf_load(reader *in) {
-    stream s = new_stream(in);
+    stream s = {.in = in,
+                .values = json_new_map(),
+                .header_left = GGUF_MAX_HEADER_BYTES,
+                .keys_left = GGUF_MAX_KEYS,
+                .tensors_left = GGUF_MAX_TENSORS,
+                .items_left = (uint64_t)64 * MODEL_MAX_LAYERS};
     read_part(&s, in->file, s.values);
     const field stated = field_in((field){.value = s.values}, "split.count");
     const int parts = take_int(in, stated, NULL, 0, GGUF_MAX_PARTS, 1);
-    if (parts > 1 && !in->failed) {
-        json_free(s.values);
-        s = new_stream(in);
+    if (parts > 1 && !in->failed)
         read_all_parts(&s, parts);
-    }
     return s.values;
 }

@@ -4,9 +4,9 @@
 #include "model/reader.h"
 
 /* The first three hold over all parts of a split file. */
-#define GGUF_MAX_HEADER_BYTES (128 << 20)
-#define GGUF_MAX_KEYS 8192
-#define GGUF_MAX_TENSORS 131072
+#define GGUF_MAX_HEADER_BYTES (64 << 20)
+#define GGUF_MAX_KEYS 2048
+#define GGUF_MAX_TENSORS 65536
 #define GGUF_MAX_PARTS 1024
 
 #define GGUF_DIVISORS "rope_freqs.weight"

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SPELLINGS = 4 };
+enum { MAX_SPELLINGS = 4, MAX_SECTIONS = 4 };
 
 /* llama.cpp's name for a key, and then those of older files and of Ollama's converter. */
 static const char *const spellings[][MAX_SPELLINGS] = {
@@ -30,52 +30,40 @@ static const char blank_if_unset[] =
     "rope.scaling.factor rope.scaling.original_context_length rope.scaling.type";
 
 /* Keys and tensors that bear on no rotation in any architecture. */
-#define HARMLESS                                                                                            \
-    /* the file, the tokenizer, and other parts than the text model */                                      \
-    "general.* tokenizer.* split.* quantize.* training.* clip.* v.* a.* mm.* s.* *.vision.* "               \
-    "*.audio.* *.sam.* *.mm.* *_token_id *_token_index *.vocab_size* *.spatial_merge_size " /* feed-forward \
-                                                                                               layers       \
-                                                                                               and          \
-                                                                                               norms        \
-                                                                                             */             \
-    "*feed_forward_length *.expert* *.moe_* *.leading_dense_block_count *.dense_layers "                    \
-    "*.interleave_moe_layer_step *.decoder_sparse_step *.norm_top_k_prob *.swiglu_* xielu.* "               \
-    "*activation* *_epsilon *.use_parallel_residual *.residual_scale *.swin_norm " /* inputs and            \
-                                                                                      outputs */            \
-    "*.embedding_length* *.embedding_scale *.logit_scale *_softcapping *.pooling_type "                     \
-    "*.classifier.* *.normalize_embeddings *.dense_?_feat_* *.tensor_data_layout " /* attention,            \
-                                                                                      after the             \
-                                                                                      rotation or           \
-                                                                                      apart from            \
-                                                                                      it */                 \
-    "*.attention.causal *.attention.value_* *.attention.scale *.attention.output_scale "                    \
-    "*.attention.q_lora_rank *.attention.clamp_kqv *qk_norm *.attention.max_alibi_bias=0.0 "                \
-    "*.rope.scaling.finetuned=true "
+static const char harmless[] =
+    /* The file, the tokenizer, and other parts than the text model. */
+    "general.* tokenizer.* split.* quantize.* training.* clip.* v.* a.* mm.* s.* *.vision.* "
+    "*.audio.* *.sam.* *.mm.* *_token_id *_token_index *.vocab_size* *.spatial_merge_size "
+    /* Feed-forward layers and norms. */
+    "*feed_forward_length *.expert* *.moe_* *.leading_dense_block_count *.dense_layers "
+    "*.interleave_moe_layer_step *.decoder_sparse_step *.norm_top_k_prob *.swiglu_* xielu.* "
+    "*activation* *_epsilon *.attention.group_norm_groups *.use_parallel_residual "
+    "*.residual_scale *.swin_norm "
+    /* Inputs and outputs. */
+    "*.embedding_length* *.embedding_scale *.logit_scale *_softcapping *.pooling_type "
+    "*.classifier.* *.normalize_embeddings *.dense_?_feat_* *.tensor_data_layout "
+    /* Attention, after the rotation or apart from it. */
+    "*.attention.causal *.attention.value_* *.attention.scale *.attention.output_scale "
+    "*.attention.q_lora_rank *.attention.clamp_kqv *qk_norm *.attention.max_alibi_bias=0.0 "
+    "*.rope.scaling.finetuned=true";
 
 /* Keys whose effect a known architecture's row accounts for, or that have none there. */
-#define HARMLESS_IF_KNOWN                                                                            \
-    /* masks, shared caches, and scalings of the scores or of the query alone */                     \
-    "*.attention.sliding_window *.attention.sliding_window_pattern *.attention.chunk_size "          \
-    "*.attention.shared_kv_layers *.attention.kv_source_map *.attention.kv_lora_rank* "              \
-    "*.attention.indexer.* *.attention.compress_ratios *.attention.temperature_* "                   \
-    "*.rope.scaling_beta *.attention.sink_enabled *.attention.gating_type *.attention.qk_clip "      \
-    "*.attention.log_scale_* " /* parameters of a scaling that is not in force */                    \
-    "*.rope.scaling.finetuned *.rope.scaling.original_context_length "                               \
-    "*.rope.scaling.type=\"none\" "                                                                  \
-    "*.rope.scaling.factor=[01].0 *.rope.scaling.attn_factor=1.0 *.rope.scaling.alpha=0.0 "          \
-    "*.rope.swa.scaling.type *.rope.swa.scaling.factor=1.0 *.max_position_embeddings " /* recurrent  \
-                                                                                          layers,    \
-                                                                                          loops,     \
-                                                                                          residual   \
-                                                                                          streams,   \
-                                                                                          extra      \
-                                                                                          embeddings \
-                                                                                          and        \
-                                                                                          extra      \
-                                                                                          heads */   \
-    "*.ssm.* *.kda.* *.shortconv.* *.hrm.* *.hyper_connection.* *.attn_res.* *.mudd.* *.altup.* "    \
-    "*.ple.* *deepstack* *.adapters.* *.decision.* *.router_* prism.* " /* drafts */                 \
-    "*.target_* *.block_size *.has_confidence_head lilicorr.* "
+static const char harmless_if_known[] =
+    /* Masks, shared caches, and scalings of the scores or of the query alone. */
+    "*.attention.sliding_window *.attention.sliding_window_pattern *.attention.chunk_size "
+    "*.attention.shared_kv_layers *.attention.kv_source_map *.attention.kv_lora_rank* "
+    "*.attention.indexer.* *.attention.compress_ratios *.attention.temperature_* "
+    "*.rope.scaling_beta *.attention.sink_enabled *.attention.gating_type *.attention.qk_clip "
+    "*.attention.log_scale_* "
+    /* Parameters of a scaling that is not in force. */
+    "*.rope.scaling.finetuned *.rope.scaling.original_context_length *.rope.scaling.type=\"none\" "
+    "*.rope.scaling.factor=1.0 *.rope.scaling.attn_factor=1.0 *.rope.scaling.alpha=0.0 "
+    "*.rope.swa.scaling.type *.rope.swa.scaling.factor=1.0 *.max_position_embeddings "
+    /* Recurrent layers, loops, residual streams, extra embeddings and extra heads. */
+    "*.ssm.* *.kda.* *.shortconv.* *.hrm.* *.hyper_connection.* *.attn_res.* *.mudd.* *.altup.* "
+    "*.ple.* *deepstack* *.adapters.* *.decision.* *.router_* prism.* "
+    /* Draft models. */
+    "*.target_* *.block_size *.has_confidence_head lilicorr.*";
 
 static json *parse_defaults(const char *members, failure *why) {
     char *text = text_format("{%s}", members ? members : "");
@@ -103,8 +91,9 @@ gguf gguf_open(reader *in) {
 }
 
 void gguf_close(gguf *from) {
-    reader_refuse_unused(from->in, from->all,
-                         gguf_is_known(from) ? HARMLESS HARMLESS_IF_KNOWN : HARMLESS);
+    char *patterns = text_format("%s %s", harmless, gguf_is_known(from) ? harmless_if_known : "");
+    reader_refuse_unused(from->in, from->all, patterns);
+    free(patterns);
     json_free(from->all.value);
     json_free(from->defaults);
 }
@@ -135,10 +124,12 @@ static bool same_value(const json *a, const json *b) {
 static bool is_blank(const json *value) {
     if (json_kind_of(value) == JSON_STRING)
         return !*json_text(value);
-    for (int i = 0; i < json_length(value); i++)
-        if (!is_blank(json_at(value, i)))
-            return false;
-    return json_kind_of(value) == JSON_LIST || json_number(value) == 0;
+    if (json_kind_of(value) != JSON_LIST)
+        return json_number(value) == 0;
+    int zeros = 0;
+    while (zeros < MAX_SECTIONS && json_number(json_at(value, zeros)) == 0)
+        zeros++;
+    return zeros == json_length(value);
 }
 
 /* Collects the file's values under each spelling of the key, and returns how many there are. */

@@ -19,23 +19,6 @@ static const char *const yarn_keys[] = {"rope.scaling.yarn_beta_fast",
                                         "rope.scaling.mscale_all_dim",
                                         NULL};
 
-/* llama.cpp's converter always writes rope.freq_base, and never the other keys. */
-static bool is_ollama_gemma3(const gguf *from) {
-    return !gguf_peek(from, "rope.freq_base").value ||
-           gguf_peek(from, "rope.local.freq_base").value ||
-           gguf_peek(from, "mm.tokens_per_image").value;
-}
-
-void gguf_restore_scaling(const gguf *from) {
-    if (!gguf_is(from, ARCH_LINEAR_8_IF_LARGE) || !is_ollama_gemma3(from))
-        return;
-    /* 4B, 12B and 27B have these depths, and early files state a short context for them. */
-    const bool large = from->layers == 34 || from->layers == 48 || from->layers == 62 ||
-                       json_number(gguf_peek(from, "context_length").value) >= 131072;
-    if (large)
-        json_set(from->defaults, "rope.scaling.factor", json_new_int(8));
-}
-
 static void read_trained_length(const gguf *from, rope_spec *spec) {
     const field length = field_or(gguf_key(from, "rope.scaling.original_context_length"),
                                   gguf_key(from, "context_length"));
@@ -105,9 +88,8 @@ static void read_yarn(const gguf *from, rope_spec *spec) {
 static void read_longrope(const gguf *from, model_rope *rope) {
     reader *in = from->in;
     rope_spec *spec = &rope->spec;
-    const field shorter =
-        reader_needed(from->in, gguf_key(from, GGUF_SHORT_FACTORS), "short-factor");
-    const field longer = reader_needed(from->in, gguf_key(from, GGUF_LONG_FACTORS), "long-factor");
+    const field shorter = reader_needed(in, gguf_key(from, GGUF_SHORT_FACTORS), "short-factor");
+    const field longer = reader_needed(in, gguf_key(from, GGUF_LONG_FACTORS), "long-factor");
     if (spec->scaling.factor != 1)
         reader_refuse(in, "has a scaling factor as well as %s; convert it again", longer.origin);
     spec->scaling = (rope_scaling){.type = ROPE_SCALING_LONGROPE};

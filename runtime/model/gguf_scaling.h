@@ -5,6 +5,3 @@
 
 /* For a rope whose widths are known. */
 void gguf_read_scaling(const gguf *from, bool slides, model_rope *rope);
-
-/* Adds the defaults that depend on the model's size. */
-void gguf_restore_scaling(const gguf *from);
