@@ -25,20 +25,20 @@ MLA = {"attention.key_length": 576, "attention.key_length_mla": 192, "rope.dimen
 LAYERS = [
     (
         "arcee arctic bailingmoe chameleon chatglm command-r deci deepseek eagle3 ernie4_5 "
-        "ernie4_5-moe granite granite_swa granitehybrid granitemoe graniteswitch internlm2 llada llama "
-        "llama-embed maincoder minicpm mistral3 moshi nanbeige neo-bert olmo pockettts tiny-voca "
-        "xverse glm4",
+        "ernie4_5-moe granite granite_swa granitehybrid granitemoe graniteswitch internlm2 llada "
+        "llama llama-embed maincoder minicpm mistral3 moshi nanbeige neo-bert olmo pockettts "
+        "tiny-voca xverse glm4",
         {},
         "interleaved",
         "SSSSSSSS",
     ),
     (
-        "apertus bailingmoe2 bitnet codeshell dbrx dflash dots1 dream eurobert exaone exaone4 falcon "
-        "falcon-h1 flint gemma gemma2 glm4moe gpt-oss gptneox grok grovemoe hrm_text hunyuan-dense "
-        "hunyuan-moe hunyuan_vl hy_v3 jais2 jina-bert-v3 k2-horizon lfm2 lfm2moe llada-moe minimax-m2 "
-        "minimax-m3 nemotron nomic-bert nomic-bert-moe olmoe openelm orion pangu-embedded phi2 phi3 "
-        "phimoe plamo plamo2 qwen qwen2 qwen2moe qwen3 qwen3moe rnd1 seed_oss stablelm starcoder2 "
-        "talkie vllm-decision2 zaya1",
+        "apertus bailingmoe2 bitnet codeshell dbrx dflash dots1 dream eurobert exaone exaone4 "
+        "falcon falcon-h1 flint gemma gemma2 glm4moe gpt-oss gptneox grok grovemoe hrm_text "
+        "hunyuan-dense hunyuan-moe hunyuan_vl hy_v3 jais2 jina-bert-v3 k2-horizon lfm2 lfm2moe "
+        "llada-moe minimax-m2 minimax-m3 nemotron nomic-bert nomic-bert-moe olmoe openelm orion "
+        "pangu-embedded phi2 phi3 phimoe plamo plamo2 qwen qwen2 qwen2moe qwen3 qwen3moe rnd1 "
+        "seed_oss stablelm starcoder2 talkie vllm-decision2 zaya1",
         WINDOW,
         "half",
         "SSSSSSSS",
@@ -106,9 +106,9 @@ def test_layout_and_layers(model, names, keys, layout, wanted):
     ("names", "reason"),
     [
         (
-            "arwkv7 bert glm5-next gpt2 inkling2 inkling2_loop jamba jina-bert-v2 kimi-k3 kimi-k31 "
-            "kimi-linear kokoro mamba mamba2 metis16 nemotron_h nemotron_h_moe nemotron_h_omni rwkv6 "
-            "rwkv6qwen2 rwkv7 starcoder t5 t5encoder wavtokenizer-dec",
+            "arwkv7 bert glm5-next gpt2 inkling2 inkling2_loop jamba jina-bert-v2 kimi-k3 "
+            "kimi-k31 kimi-linear kokoro mamba mamba2 metis16 nemotron_h nemotron_h_moe "
+            "nemotron_h_omni rwkv6 rwkv6qwen2 rwkv7 starcoder t5 t5encoder wavtokenizer-dec",
             "has no rotation",
         ),
         ("deepseek4 deepseek41", "output back"),
@@ -313,3 +313,10 @@ def test_a_gain_on_which_config_and_engine_disagree_needs_a_flag(model):
     path = model("laguna", yarn(8.0, 1024) | {"rope.scaling.attn_factor": 1.0})
     assert "--attention-factor" in refusal(path)
     assert rope(path, "--attention-factor", 1)["attention_factor"] == 1
+
+
+def test_a_scaling_whose_type_ollama_lost(model):
+    keys = MLA | yarn(40.0, 4096) | {"rope.scaling.yarn_log_multiplier": 0.1}
+    lost = {"rope.scaling.type": ""}
+    assert rope(model("deepseek2", keys | lost)) == rope(model("deepseek2", keys))
+    assert "give --scaling" in refusal(model("mistral3", yarn(8.0, 1024) | lost))

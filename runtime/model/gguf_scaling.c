@@ -134,10 +134,13 @@ static const char *read_type(const gguf *from, rope_scaling *scaling) {
         !option_text(in->flags, "scaling"))
         reader_refuse_value(in, type, "one of none linear yarn longrope, or come with --scaling");
     scaling->factor = text_among(name, "linear yarn") ? take_positive(in, factor, "factor", 1) : 1;
-    /* Ollama writes an empty type where the config spells its key another way. */
+    /* Ollama writes an empty type where the config spells its key another way. Its engine for MLA
+     * models knows only YaRN. */
     const json *written = gguf_peek(from, "rope.scaling.type").value;
-    if (json_kind_of(written) == JSON_STRING && !*json_text(written) && !type.value &&
-        scaling->factor != 1 && !option_text(in->flags, "scaling"))
+    const bool type_is_lost = written && !type.value && scaling->factor != 1;
+    if (type_is_lost && gguf_is(from, ARCH_MLA))
+        return "yarn";
+    if (type_is_lost && !option_text(in->flags, "scaling"))
         reader_refuse(in, "%s is empty beside a factor of %g; give --scaling and --factor",
                       type.origin, scaling->factor);
     return name;
