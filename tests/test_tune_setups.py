@@ -34,6 +34,7 @@ def test_each_compiler_and_kind_of_core_is_tuned_apart(mixed):
     setups = [(each["compiler"], each["core_kind"]) for each in result["problems"]]
     assert setups == [(0, 0), (0, 1), (1, 0), (1, 1)]
     assert result["host"]["caches"] != result["other_core_kinds"][0]["caches"]
+    assert result["other_core_kinds"][0]["counters"]["names"] == result["counters"]["names"]
     labels = re.findall(
         r"^\d .* (\w+), (\w+), up to (\w+):", ropetune("compare", mixed).stdout, re.M
     )

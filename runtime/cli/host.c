@@ -5,9 +5,11 @@
 #include "candidates/targets.h"
 #include "cli/commands.h"
 #include "cli/common.h"
+#include "host/counters.h"
 #include "tune/record.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const option_info host_options[] = {
     {"json", NULL, "print JSON"},
@@ -18,89 +20,129 @@ static const option_info host_options[] = {
 
 typedef struct {
     const host *machine;
+    int kind;
     counters_status status;
 } counter_probe;
 
 static void probe_counters(void *context) {
     counter_probe *probe = context;
-    host_pin(probe->machine, 0, 0);
+    host_pin(probe->machine, probe->kind, 0);
     counters *opened = counters_open();
     probe->status = counters_describe(opened);
     counters_close(opened);
 }
 
-static void print_fields(const json *map, const char *indent) {
-    json *keys = json_keys(map);
+/* As in a result, the first kind's counters stand at the top level, and any other's in its map. */
+static json *counters_owner(json *report, int kind) {
+    return kind == 0 ? report : json_at(json_get(report, "core_kinds"), kind);
+}
+
+static bool add_core_kinds(json *report, const host *machine, failure *why) {
+    json *kinds = json_set(report, "core_kinds", json_new_list());
+    counter_probe *probe = shared_zeroed(1, sizeof *probe);
+    bool done = true;
+    for (int kind = 0; done && kind < host_kind_count(machine); kind++) {
+        json_append(kinds, host_record(machine, kind));
+        *probe = (counter_probe){.machine = machine, .kind = kind};
+        child prober = {.function = probe_counters, .context = probe, .seconds = 30};
+        done = child_run(&prober, "probing the counters failed", why);
+        if (done)
+            counters_record(counters_owner(report, kind), &probe->status);
+    }
+    shared_free(probe, 1, sizeof *probe);
+    return done;
+}
+
+static const char *value_text(json *value) {
+    if (!value)
+        return "unknown";
+    return json_kind_of(value) == JSON_STRING ? json_text(value) : json_compact(value);
+}
+
+static void print_caches(const json *caches) {
+    json *levels = json_keys(caches);
+    for (int i = 0; i < json_length(levels); i++) {
+        const char *level = json_text(json_at(levels, i));
+        printf("  bytes of %-9s %s\n", level, value_text(json_get(caches, level)));
+    }
+    json_free(levels);
+}
+
+static void print_cores(const json *kind) {
+    puts("cores");
+    json *keys = json_keys(kind);
     for (int i = 0; i < json_length(keys); i++) {
         const char *key = json_text(json_at(keys, i));
-        json *value = json_get(map, key);
-        if (json_kind_of(value) == JSON_MAP)
-            print_fields(value, "bytes of ");
-        else
-            printf("  %s%-*s %s\n", indent, *indent ? 9 : 18, key,
-                   !value                               ? "unknown"
-                   : json_kind_of(value) == JSON_STRING ? json_text(value)
-                                                        : json_compact(value));
+        if (strcmp(key, "caches") == 0)
+            print_caches(json_get(kind, key));
+        else if (strcmp(key, "counters") != 0)
+            printf("  %-18s %s\n", key, value_text(json_get(kind, key)));
     }
     json_free(keys);
 }
 
-static void print_report(const json *report, const target_list *targets,
-                         const counters_status *status) {
-    const json *kinds = json_get(report, "core_kinds");
-    for (int i = 0; i < json_length(kinds); i++) {
-        puts("cores");
-        print_fields(json_at(kinds, i), "");
+static void print_counters(const json *record, const json *kind) {
+    printf("counters");
+    if (!json_text_is(kind, "core_kind", "uniform"))
+        printf(" of the %s cores", json_text_at(kind, "core_kind"));
+    printf(", with %s\n", json_text_at(record, "library"));
+    if (json_get(record, "library_error"))
+        printf("  PAPI did not start, so Linux is asked directly: %s\n",
+               json_text_at(record, "library_error"));
+    for (int id = 0; id < COUNTER_COUNT; id++) {
+        const json *event = json_at(json_get(record, "events"), id);
+        const json *source = json_at(json_get(record, "sources"), id);
+        if (event)
+            printf("  %-18s %s, from %s\n", counter_names[id], json_text(event), json_text(source));
+        else
+            printf("  %-18s missing\n", counter_names[id]);
     }
+    if (json_get(record, "reason"))
+        printf("  why: %s\n  what would help: %s\n", json_text_at(record, "reason"),
+               json_text_at(record, "advice"));
+}
+
+static void print_report(json *report, const target_list *targets) {
+    const json *kinds = json_get(report, "core_kinds");
+    for (int kind = 0; kind < json_length(kinds); kind++)
+        print_cores(json_at(kinds, kind));
     printf("targets, with %s\n", json_text_at(json_get(report, "compiler"), "version"));
     for (const probed_target *one = targets->each; one < targets->each + targets->count; one++)
         printf("  %-18s %s\n", one->name, one->status == TARGET_USABLE ? "usable" : one->reason);
-    printf("counters, with %s\n", status->library);
-    for (int i = 0; i < COUNTER_COUNT; i++)
-        printf("  %-18s %s\n", counter_names[i],
-               status->available[i] ? status->event[i] : "missing");
-    if (*status->reason)
-        printf("  why: %s\n  what would help: %s\n", status->reason, status->advice);
+    for (int kind = 0; kind < json_length(kinds); kind++)
+        print_counters(json_get(counters_owner(report, kind), "counters"), json_at(kinds, kind));
 }
 
-static void describe(const options *parsed, const counter_probe *probe, const compiler *cc,
-                     const target_list *targets) {
-    json *report = json_new_map();
-    json *kinds = json_set(report, "core_kinds", json_new_list());
-    for (int kind = 0; kind < host_kind_count(probe->machine); kind++)
-        json_append(kinds, host_record(probe->machine, kind));
-    json_set(report, "compiler", record_compiler(cc, targets));
-    json_set(report, "counters", record_counters(&probe->status));
+static void print_json(json *report) {
     char *text = json_pretty(report, RESULT_LINE_DEPTH - 1);
-    if (option_text(parsed, "json"))
-        fputs(text, stdout);
-    else
-        print_report(report, targets, &probe->status);
+    fputs(text, stdout);
     free(text);
-    json_free(report);
 }
 
 static bool run_host(const options *parsed, failure *why) {
     host *machine = host_open(why);
     if (!machine)
         return false;
-    counter_probe *probe = shared_zeroed(1, sizeof *probe);
-    probe->machine = machine;
-    child prober = {.function = probe_counters, .context = probe, .seconds = 30};
+    json *report = json_new_map();
     compiler cc;
     workshop shop = {0};
     target_list targets = {0};
     const bool done =
-        child_run(&prober, "probing the counters failed", why) &&
+        add_core_kinds(report, machine, why) &&
         compiler_identify(&cc, common_compiler(parsed), why) &&
         workshop_open(&shop, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
         targets_probe(&targets, &shop, &cc, NULL, why);
     progress_clear();
-    if (done)
-        describe(parsed, probe, &cc, &targets);
+    if (done) {
+        json_set(report, "compiler", record_compiler(&cc, &targets));
+        if (option_text(parsed, "json"))
+            print_json(report);
+        else
+            print_report(report, &targets);
+    }
     targets_free(&targets);
     workshop_close(&shop);
-    shared_free(probe, 1, sizeof *probe);
+    json_free(report);
     host_close(machine);
     return done;
 }

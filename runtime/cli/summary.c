@@ -194,4 +194,12 @@ void summary_warn(const json *result) {
     if (json_get(counting, "reason"))
         progress_note("note: %s; %s", json_text_at(counting, "reason"),
                       json_text_at(counting, "advice"));
+    const json *kinds = json_get(result, "other_core_kinds");
+    for (int i = 0; i < json_length(kinds); i++) {
+        const json *kind = json_at(kinds, i), *own = json_get(kind, "counters");
+        if (json_get(own, "reason") &&
+            !json_text_is(counting, "reason", json_text_at(own, "reason")))
+            progress_note("note: on %s cores, %s; %s", json_text_at(kind, "core_kind"),
+                          json_text_at(own, "reason"), json_text_at(own, "advice"));
+    }
 }

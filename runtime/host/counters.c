@@ -4,11 +4,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/events.h"
+#include "host/kernel_files.h"
 #include "host/known_loops.h"
 #include "host/plausible.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,146 +18,157 @@ const char *const counter_names[COUNTER_COUNT] = {
     "branch_misses", "context_switches", "page_faults",
 };
 
-enum { MAX_EVENT_NAMES = 4 };
-
-/* In order of preference. Some CPUs have no presets, and Linux's generic events stand in. */
-static const char *const event_names[COUNTER_COUNT][MAX_EVENT_NAMES] = {
-    [COUNTER_CYCLES] = {"PAPI_TOT_CYC", "perf::CYCLES"},
-    [COUNTER_INSTRUCTIONS] = {"PAPI_TOT_INS", "perf::INSTRUCTIONS"},
-    [COUNTER_L1D_MISSES] = {"PAPI_L1_DCM", "perf::L1-DCACHE-LOAD-MISSES"},
-    /* Not perf::CACHE-MISSES, which means level 2 on Zen and level 1 on Arm. */
-    [COUNTER_LLC_MISSES] = {"PAPI_L3_TCM", "perf::LLC-LOAD-MISSES",
-                            "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:DRAM_IO_NEAR:DRAM_IO_FAR",
-                            "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:MEM_IO_LCL:MEM_IO_RMT"},
-    [COUNTER_BRANCH_MISSES] = {"PAPI_BR_MSP", "perf::BRANCH-MISSES"},
-    /* Switches happen in the kernel: in PAPI's default user domain they always read 0. */
-    [COUNTER_CONTEXT_SWITCHES] = {"perf::CONTEXT-SWITCHES:u=1:k=1"},
-    [COUNTER_PAGE_FAULTS] = {"perf::PAGE-FAULTS"},
-};
-
-static const struct {
-    const char *reason, *advice;
-} explanations[EVENTS_OK] = {
-    [EVENTS_ABSENT] = {"not offered by this CPU, hypervisor or PAPI",
-                       "use bare metal or a guest with a virtual PMU, and a current PAPI"},
-    [EVENTS_DENIED] = {"permission denied",
-                       "set kernel.perf_event_paranoid to 1, or give a container CAP_PERFMON"},
-    [EVENTS_IMPLAUSIBLE] = {"miscounted a known loop",
-                            "stop other profilers, and compare with `perf stat`"},
-};
-
 typedef struct {
-    event_set set;
-    int count;
-    counter_id ids[COUNTER_COUNT];
+    const event_source *source;
+    const char *pmu; /* the core_pmu's name, so "" where all cores share one; NULL for any */
     const char *names[COUNTER_COUNT];
+} event_list;
+
+/* In order of preference, with the names of PAPI 7.2. */
+static const event_list event_lists[] = {
+    {&papi_events,
+     "",
+     {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_L1_DCM", "PAPI_L3_TCM", "PAPI_BR_MSP"}},
+    /* For CPUs without presets. Not CACHE-MISSES, which is level 2 on Zen and level 1 on Arm. */
+    {&papi_events,
+     "",
+     {"perf::CYCLES", "perf::INSTRUCTIONS", "perf::L1-DCACHE-LOAD-MISSES", "perf::LLC-LOAD-MISSES",
+      "perf::BRANCH-MISSES"}},
+    /* Zen 4 and 5, then Zen 3, then Zen 2. PAPI has no such event for the first Zen. */
+    {&papi_events,
+     "",
+     {[COUNTER_LLC_MISSES] = "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:DRAM_IO_NEAR:DRAM_IO_FAR"}},
+    {&papi_events,
+     "",
+     {[COUNTER_LLC_MISSES] = "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:MEM_IO_LCL:MEM_IO_RMT"}},
+    {&papi_events,
+     "",
+     {[COUNTER_LLC_MISSES] =
+          "DATA_CACHE_REFILLS_FROM_SYSTEM:LS_MABRESP_LCL_DRAM:LS_MABRESP_RMT_DRAM"}},
+    /* Alder Lake and Raptor Lake, whose efficiency cores have no event for level 1 misses. */
+    {&papi_events,
+     "cpu_core",
+     {"adl_glc::CPU_CLK_UNHALTED:THREAD_P", "adl_glc::INST_RETIRED:ANY_P",
+      "adl_glc::L1D:REPLACEMENT", "adl_glc::LONGEST_LAT_CACHE:MISS",
+      "adl_glc::BR_MISP_RETIRED:ALL_BRANCHES"}},
+    {&papi_events,
+     "cpu_atom",
+     {"adl_grt::CPU_CLK_UNHALTED:CORE_P", "adl_grt::INST_RETIRED:ANY_P", NULL,
+      "adl_grt::LONGEST_LAT_CACHE:MISS", "adl_grt::BR_MISP_RETIRED:ALL_BRANCHES"}},
+    /* Switches happen in the kernel: in PAPI's default user domain they always read 0. */
+    {&papi_events,
+     NULL,
+     {[COUNTER_CONTEXT_SWITCHES] = "perf::CONTEXT-SWITCHES:u=1:k=1",
+      [COUNTER_PAGE_FAULTS] = "perf::PAGE-FAULTS"}},
+    {&perf_events,
+     NULL,
+     {"cycles", "instructions", "L1-dcache-load-misses", "LLC-load-misses", "branch-misses",
+      "context-switches", "page-faults"}},
+};
+
+/* The events that one run of the work counts. */
+typedef struct {
+    const event_source *source;
+    event_set set;
+    counter_id ids[COUNTER_COUNT];
 } pass;
 
 struct counters {
+    core_pmu pmu;
     pass passes[COUNTER_COUNT];
     counters_status status;
 };
 
-static events_outcome check_member(const pass *trial, int member) {
-    const counter_id id = trial->ids[member];
+static counter_fault check_last_event(const pass *trial) {
+    const int last = trial->set.count - 1;
+    const counter_id id = trial->ids[last];
     long long values[COUNTER_COUNT];
-    const events_outcome outcome = event_set_count(trial->set, known_loops[id].run, NULL, values);
-    if (outcome != EVENTS_OK)
-        return outcome;
-    const bool sound = count_is_plausible(id, (double)values[member], known_loops[id].expected);
-    return sound ? EVENTS_OK : EVENTS_IMPLAUSIBLE;
+    const counter_fault fault =
+        trial->source->count(&trial->set, known_loops[id].run, NULL, values);
+    if (fault)
+        return fault;
+    const bool plausible = count_is_plausible(id, (double)values[last], known_loops[id].expected);
+    return plausible ? FAULT_NONE : FAULT_MISCOUNTED;
 }
 
-/* Adds an event to a pass if it counts truly there. A set that needs more registers than are free
+/* Adds an event to a pass if it counts rightly there. A set that needs more registers than are free
  * can be accepted and then never scheduled, so being accepted is not enough. */
-static events_outcome join(pass *joined, counter_id id, const char *name) {
-    pass trial = *joined;
-    trial.ids[trial.count] = id;
-    trial.names[trial.count++] = name;
-    events_outcome outcome = event_set_open(&trial.set, trial.names, trial.count);
-    if (outcome != EVENTS_OK)
-        return outcome;
-    outcome = check_member(&trial, trial.count - 1);
-    if (outcome != EVENTS_OK) {
-        event_set_close(trial.set);
-        return outcome;
+static counter_fault extend_pass(pass *extended, counter_id id, const char *name,
+                                 const core_pmu *pmu) {
+    const event_source *source = extended->source;
+    pass trial = *extended;
+    trial.ids[trial.set.count] = id;
+    trial.set.names[trial.set.count] = name;
+    trial.set.count++;
+    counter_fault fault = source->open(&trial.set, pmu);
+    if (fault)
+        return fault;
+    fault = check_last_event(&trial);
+    if (fault) {
+        source->close(&trial.set);
+        return fault;
     }
-    if (joined->count)
-        event_set_close(joined->set);
-    *joined = trial;
-    return EVENTS_OK;
+    if (extended->set.count)
+        source->close(&extended->set);
+    *extended = trial;
+    return FAULT_NONE;
 }
 
-/* Puts an event that works alone into the first pass with room for it, or into a new one. */
-static void place(counters *opened, const pass *alone) {
-    for (int i = 0; i < opened->status.passes; i++)
-        if (join(&opened->passes[i], alone->ids[0], alone->names[0]) == EVENTS_OK) {
-            event_set_close(alone->set);
-            return;
+/* If the event works alone, puts it into the first pass with room for it, or into a new one. */
+static counter_fault add_event(counters *opened, counter_id id, const event_list *list) {
+    pass alone = {.source = list->source};
+    const counter_fault fault = extend_pass(&alone, id, list->names[id], &opened->pmu);
+    if (fault)
+        return fault;
+    for (int i = 0; i < opened->status.passes; i++) {
+        pass *shared = &opened->passes[i];
+        if (shared->source == list->source &&
+            extend_pass(shared, id, list->names[id], &opened->pmu) == FAULT_NONE) {
+            list->source->close(&alone.set);
+            return FAULT_NONE;
         }
-    opened->passes[opened->status.passes++] = *alone;
-}
-
-static events_outcome add_counter(counters *opened, counter_id id) {
-    events_outcome best = EVENTS_ABSENT;
-    for (int i = 0; i < MAX_EVENT_NAMES && event_names[id][i]; i++) {
-        pass alone = {0};
-        const events_outcome outcome = join(&alone, id, event_names[id][i]);
-        if (outcome == EVENTS_OK) {
-            place(opened, &alone);
-            opened->status.available[id] = true;
-            snprintf(opened->status.event[id], sizeof opened->status.event[id], "%s",
-                     event_names[id][i]);
-            return EVENTS_OK;
-        }
-        if (outcome > best)
-            best = outcome;
     }
-    return best;
+    opened->passes[opened->status.passes++] = alone;
+    return FAULT_NONE;
 }
 
-static void add_clause(char *text, size_t size, const char *clause) {
-    const size_t used = strlen(text);
-    snprintf(text + used, size - used, "%s%s", used ? "; " : "", clause);
+static bool list_applies(const event_list *list, const counters *opened) {
+    if (list->source == &papi_events && *opened->status.papi_error)
+        return false;
+    return !list->pmu || strcmp(list->pmu, opened->pmu.name) == 0;
 }
 
-static void explain(counters_status *status, const events_outcome outcomes[COUNTER_COUNT]) {
-    for (events_outcome fault = 0; fault < EVENTS_OK; fault++) {
-        const char *affected[COUNTER_COUNT];
-        for (int id = 0; id < COUNTER_COUNT; id++)
-            affected[id] = outcomes[id] == fault ? counter_names[id] : NULL;
-        char *names = text_join(affected, COUNTER_COUNT);
-        if (*names) {
-            char *clause = text_format("%s: %s", names, explanations[fault].reason);
-            add_clause(status->reason, sizeof status->reason, clause);
-            add_clause(status->advice, sizeof status->advice, explanations[fault].advice);
-            free(clause);
+static counter_fault add_counter(counters *opened, counter_id id) {
+    counters_status *status = &opened->status;
+    counter_fault largest = FAULT_ABSENT;
+    for (int i = 0; i < COUNT_OF(event_lists); i++) {
+        const event_list *list = &event_lists[i];
+        if (!list->names[id] || !list_applies(list, opened))
+            continue;
+        const counter_fault fault = add_event(opened, id, list);
+        if (fault == FAULT_NONE) {
+            text_copy_valid(status->event[id], sizeof status->event[id], list->names[id]);
+            text_copy_valid(status->source[id], sizeof status->source[id], list->source->name);
+            return FAULT_NONE;
         }
-        free(names);
+        if (fault > largest)
+            largest = fault;
     }
-}
-
-static void explain_disabled(counters_status *status, const char *cause) {
-    snprintf(status->reason, sizeof status->reason, "PAPI counts nothing here: %s", cause);
-    text_flatten(status->reason);
-    snprintf(status->advice, sizeof status->advice,
-             "if PAPI does not know this CPU, build with a newer one, such as conda-forge's; "
-             "if it lacks permission, %s",
-             explanations[EVENTS_DENIED].advice);
+    return largest;
 }
 
 counters *counters_open(void) {
     counters *opened = memory_zeroed(1, sizeof *opened);
-    events_library(opened->status.library, sizeof opened->status.library);
-    const char *cause = events_start();
-    if (cause) {
-        explain_disabled(&opened->status, cause);
-        return opened;
-    }
-    events_outcome outcomes[COUNTER_COUNT];
+    opened->pmu = core_pmu_find("/sys/bus/event_source/devices", sched_getcpu());
+    counters_status *status = &opened->status;
+    status->paranoid_level = (int)kernel_file_number("/proc/sys/kernel/perf_event_paranoid", 0);
+    papi_library(status->library, sizeof status->library);
+    status->papi_is_old = papi_is_old();
+    const char *error = papi_start();
+    if (error)
+        text_copy_valid(status->papi_error, sizeof status->papi_error, error);
     for (counter_id id = 0; id < COUNTER_COUNT; id++)
-        outcomes[id] = add_counter(opened, id);
-    explain(&opened->status, outcomes);
+        status->fault[id] = add_counter(opened, id);
     return opened;
 }
 
@@ -164,8 +176,8 @@ void counters_close(counters *opened) {
     if (!opened)
         return;
     for (int i = 0; i < opened->status.passes; i++)
-        event_set_close(opened->passes[i].set);
-    events_stop();
+        opened->passes[i].source->close(&opened->passes[i].set);
+    papi_stop();
     free(opened);
 }
 
@@ -176,11 +188,14 @@ void counters_measure(counters *opened, void (*work)(void *), void *context,
     for (int i = 0; i < opened->status.passes; i++) {
         const pass *each = &opened->passes[i];
         long long values[COUNTER_COUNT];
-        if (event_set_count(each->set, work, context, values) == EVENTS_OK)
-            for (int member = 0; member < each->count; member++)
+        if (each->source->count(&each->set, work, context, values) == FAULT_NONE)
+            for (int member = 0; member < each->set.count; member++)
                 counts[each->ids[member]] = (double)values[member];
     }
     discard_implausible(counts);
+    for (int id = 0; id < COUNTER_COUNT; id++)
+        if (isnan(counts[id]) && opened->status.fault[id] == FAULT_NONE)
+            opened->status.fault[id] = FAULT_DISCARDED;
 }
 
 counters_status counters_describe(const counters *opened) { return opened->status; }

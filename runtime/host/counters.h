@@ -2,6 +2,8 @@
  * of known cost, reads NAN and never 0. */
 #pragma once
 
+#include "base/json.h"
+
 #include <stdbool.h>
 
 typedef enum {
@@ -17,14 +19,26 @@ typedef enum {
 
 extern const char *const counter_names[COUNTER_COUNT];
 
+/* Why a count is missing. Of the faults of a counter's several events, the largest is reported. */
+typedef enum {
+    FAULT_NONE,
+    FAULT_DISCARDED, /* the counter works, but a count was lost or impossible */
+    FAULT_ABSENT,
+    FAULT_MISCOUNTED,
+    FAULT_DENIED,
+    FAULT_COUNT
+} counter_fault;
+
 /* Plain data, so that it can cross from a child in shared memory. */
 typedef struct {
-    bool available[COUNTER_COUNT];
-    char event[COUNTER_COUNT][80]; /* PAPI's name for what is counted; "" if nothing is */
-    int passes;                    /* how often counters_measure runs the work */
-    char library[32];              /* "PAPI 7.2.0" */
-    char reason[256];              /* why some are missing; "" if none is */
-    char advice[256];              /* what would help; "" if none is missing */
+    char event[COUNTER_COUNT][80];  /* the source's name for what is counted; "" if nothing is */
+    char source[COUNTER_COUNT][16]; /* "PAPI" or "perf_event_open"; "" if nothing is counted */
+    counter_fault fault[COUNTER_COUNT];
+    int passes;           /* how often counters_measure runs the work */
+    int paranoid_level;   /* kernel.perf_event_paranoid */
+    char library[32];     /* "PAPI 7.2.0" */
+    bool papi_is_old;     /* a newer release knows more CPUs */
+    char papi_error[128]; /* why PAPI did not start; "" if it did */
 } counters_status;
 
 typedef struct counters counters;
@@ -38,4 +52,9 @@ void counters_close(counters *opened);
 void counters_measure(counters *opened, void (*work)(void *), void *context,
                       double counts[COUNTER_COUNT]);
 
+/* Call it after measuring, so that it covers the counts that were discarded. */
 counters_status counters_describe(const counters *opened);
+
+/* Sets "counters" in `owner`, with the reason for each missing count and what would help. If the
+ * key is there from an earlier measurement, the reasons for that one's missing counts are kept. */
+void counters_record(json *owner, const counters_status *status);

@@ -12,18 +12,19 @@ typedef struct host host;
 host *host_open(failure *why);
 void host_close(host *machine);
 
-/* The kinds of core that the mask allows: at least 1. Kind 0 is the fastest. */
+/* The kinds of core that the mask allows: at least 1. Cores of one design are one kind, whatever
+ * their clocks. Kind 0 is the fastest. */
 int host_kind_count(const host *machine);
 
-/* "uniform" where all of a machine's cores are alike; else "performance", "efficiency" or, between
- * them or unranked, "kind N". The name does not depend on the mask. */
+/* "uniform" if the machine has one kind. Otherwise the fastest is "performance", the slowest is
+ * "efficiency", and any other is "kind N". The name does not depend on the mask. */
 const char *host_kind_name(const host *machine, int kind);
 
 int host_core_count(const host *machine, int kind); /* allowed physical cores */
 int host_cpu_count(const host *machine);            /* allowed logical CPUs of every kind */
 
-/* The OS's number for the CPU that host_pin chooses, or -1 if there is no such core. The core of
- * CPU 0, which takes most interrupts, comes last. */
+/* The OS's number for the CPU that host_pin chooses, or -1 if there is no such core. Rising indices
+ * fill one shared cache, NUMA node and package before they enter the next. */
 int host_cpu_number(const host *machine, int kind, int index);
 
 /* Binds the calling thread, also after a fork. False unless the thread is really bound. */

@@ -1,6 +1,5 @@
 #include "host/identity.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "host/microarchitectures.h"
 
@@ -26,13 +25,17 @@ static char *field(const char *paragraph, const char *key) {
 
 /* Decimal or hexadecimal; -1 if it is missing. */
 static int number_field(const char *paragraph, const char *key) {
-    char *value = field(paragraph, key), *end = value;
-    const long number = value ? strtol(value, &end, 0) : -1;
+    char *value = field(paragraph, key);
+    if (!value)
+        return -1;
+    char *end = NULL;
+    const long number = strtol(value, &end, 0);
     const bool found = end != value;
     free(value);
     return found ? (int)number : -1;
 }
 
+/* Where the lines about one logical CPU start, or "" if there are none. */
 static const char *paragraph_of(const char *cpuinfo, int cpu_number) {
     const char *paragraph = cpuinfo;
     while (number_field(paragraph, "processor") != cpu_number) {
@@ -44,7 +47,7 @@ static const char *paragraph_of(const char *cpuinfo, int cpu_number) {
     return paragraph;
 }
 
-static json *known(int number) { return number < 0 ? NULL : json_new_int(number); }
+static json *number_or_null(int number) { return number < 0 ? NULL : json_new_int(number); }
 
 void identity_describe(json *record, const char *cpuinfo, int cpu_number) {
     const char *paragraph = paragraph_of(cpuinfo, cpu_number);
@@ -60,37 +63,12 @@ void identity_describe(json *record, const char *cpuinfo, int cpu_number) {
 
     json_set(record, "cpu", json_new_text(brand ? brand : design)); /* Arm has no brand string */
     json_set(record, "vendor", json_new_text(x86_vendor ? x86_vendor : arm_vendor(implementer)));
-    json_set(record, "family", known(family));
-    json_set(record, "model", known(model));
-    json_set(record, "stepping", known(stepping));
-    json_set(record, "implementer", known(implementer));
-    json_set(record, "part", known(part));
+    json_set(record, "family", number_or_null(family));
+    json_set(record, "model", number_or_null(model));
+    json_set(record, "stepping", number_or_null(stepping));
+    json_set(record, "implementer", number_or_null(implementer));
+    json_set(record, "part", number_or_null(part));
     json_set(record, "microarchitecture", json_new_text(design));
     free(brand);
     free(x86_vendor);
 }
-
-#if defined(__x86_64__) || defined(__i386__)
-#include <cpuid.h>
-
-const char *identity_hypervisor(void) {
-    static const struct {
-        const char *signature, *name;
-    } hypervisors[] = {
-        {"KVMKVMKVM", "KVM"},         {"Linux KVM Hv", "KVM"},   {"Microsoft Hv", "Hyper-V"},
-        {"VMwareVMware", "VMware"},   {"XenVMMXenVMM", "Xen"},   {"VBoxVBoxVBox", "VirtualBox"},
-        {"TCGTCGTCGTCG", "QEMU TCG"}, {"bhyve bhyve ", "bhyve"},
-    };
-    unsigned eax, ebx, ecx, edx, signature[4] = {0};
-    __cpuid(1, eax, ebx, ecx, edx);
-    if (!(ecx >> 31))
-        return "none";
-    __cpuid(0x40000000, eax, signature[0], signature[1], signature[2]);
-    for (int i = 0; i < COUNT_OF(hypervisors); i++)
-        if (strcmp((const char *)signature, hypervisors[i].signature) == 0)
-            return hypervisors[i].name;
-    return "unknown hypervisor";
-}
-#else
-const char *identity_hypervisor(void) { return NULL; }
-#endif

@@ -6,6 +6,3 @@
 /* Adds cpu, vendor, family, model, stepping, implementer, part and microarchitecture to `record`,
  * from one logical CPU's paragraph in the text of /proc/cpuinfo. What it lacks is null. */
 void identity_describe(json *record, const char *cpuinfo, int cpu_number);
-
-/* "none", the hypervisor's name, or NULL where the architecture does not tell. */
-const char *identity_hypervisor(void);

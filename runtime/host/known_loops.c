@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NOP_ROUNDS = 4096, NOPS_A_ROUND = 256, LINES = 4096, BRANCHES = 32768 };
-enum { NAPS = 3, PAGES = 32 };
+enum { NOP_ROUNDS = 4096, NOPS_PER_ROUND = 256, LINES = 4096, BRANCHES = 32768 };
+enum { SLEEPS = 3, PAGES = 32 };
 
 /* Assembly, so that the count depends neither on the compiler nor on its flags. */
 static void run_nops(void *unused) {
@@ -21,17 +21,20 @@ static void evict(const volatile void *line) {
 #elif defined(__aarch64__)
     __asm__ volatile("dc civac, %0\n dsb ish" : : "r"(line) : "memory");
 #else
-    (void)line; /* the lines still overflow level 1; the last level's counter may be turned down */
+    /* The lines still overflow level 1, but the last level's counter may fail its check. */
+    (void)line;
 #endif
 }
 
 static void miss_caches(void *unused) {
     (void)unused;
     static _Alignas(64) volatile char lines[LINES][64];
-    /* This generator visits every line once, in an order that no prefetcher follows. */
-    for (unsigned i = 0, line = 0; i < LINES; i++, line = (line * 1229 + 1) % LINES) {
+    unsigned line = 0;
+    for (int i = 0; i < LINES; i++) {
         evict(lines[line]);
         lines[line][0]++;
+        /* This generator visits every line once, in an order that no prefetcher follows. */
+        line = (line * 1229 + 1) % LINES;
     }
 }
 
@@ -45,9 +48,9 @@ static void miss_branches(void *unused) {
     }
 }
 
-static void take_naps(void *unused) {
+static void sleep_briefly(void *unused) {
     (void)unused;
-    for (int i = 0; i < NAPS; i++)
+    for (int i = 0; i < SLEEPS; i++)
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
@@ -64,11 +67,11 @@ static void touch_new_pages(void *unused) {
 }
 
 const known_loop known_loops[COUNTER_COUNT] = {
-    [COUNTER_CYCLES] = {run_nops, 0.25 * NOP_ROUNDS * NOPS_A_ROUND},
-    [COUNTER_INSTRUCTIONS] = {run_nops, 1.0 * NOP_ROUNDS * NOPS_A_ROUND},
+    [COUNTER_CYCLES] = {run_nops, 0.25 * NOP_ROUNDS * NOPS_PER_ROUND},
+    [COUNTER_INSTRUCTIONS] = {run_nops, 1.0 * NOP_ROUNDS * NOPS_PER_ROUND},
     [COUNTER_L1D_MISSES] = {miss_caches, LINES},
     [COUNTER_LLC_MISSES] = {miss_caches, LINES},
     [COUNTER_BRANCH_MISSES] = {miss_branches, 0.5 * BRANCHES},
-    [COUNTER_CONTEXT_SWITCHES] = {take_naps, NAPS},
+    [COUNTER_CONTEXT_SWITCHES] = {sleep_briefly, SLEEPS},
     [COUNTER_PAGE_FAULTS] = {touch_new_pages, PAGES},
 };

@@ -3,19 +3,19 @@
 #include <math.h>
 
 /* Well above what any core does in a cycle: instructions retired, or cache lines fetched. */
-enum { MOST_A_CYCLE = 16 };
+enum { MAX_PER_CYCLE = 16 };
 
-/* The least and the most that a sound counter reads, as multiples of the expected count. */
+/* The least and the most that a working counter reads, as multiples of the expected count. */
 static const struct {
     double least, most;
 } tolerances[COUNTER_COUNT] = {
     [COUNTER_CYCLES] = {0.25, 12}, /* from 16 nops a cycle to 3 cycles a nop */
     [COUNTER_INSTRUCTIONS] = {0.9, 1.5},
-    [COUNTER_L1D_MISSES] = {0.1,
-                            8}, /* prefetches hide misses on some cores, add to them on others */
+    /* Prefetches hide misses on some cores, and add to them on others. */
+    [COUNTER_L1D_MISSES] = {0.1, 8},
     [COUNTER_LLC_MISSES] = {0.1, 8},
     [COUNTER_BRANCH_MISSES] = {0.25, 4},
-    [COUNTER_CONTEXT_SWITCHES] = {0.3, 100}, /* a busy neighbour adds its own */
+    [COUNTER_CONTEXT_SWITCHES] = {0.3, 100}, /* other processes on the core add more */
     [COUNTER_PAGE_FAULTS] = {0.9, 8},
 };
 
@@ -30,12 +30,14 @@ void discard_implausible(double counts[COUNTER_COUNT]) {
         if (counts[id] < 0 || (never_zero && counts[id] == 0))
             counts[id] = NAN;
     }
-    if (counts[COUNTER_INSTRUCTIONS] > MOST_A_CYCLE * counts[COUNTER_CYCLES])
-        counts[COUNTER_INSTRUCTIONS] = counts[COUNTER_CYCLES] =
-            NAN; /* either may be the wrong one */
+    if (counts[COUNTER_INSTRUCTIONS] > MAX_PER_CYCLE * counts[COUNTER_CYCLES]) {
+        /* Either may be the wrong one. */
+        counts[COUNTER_INSTRUCTIONS] = NAN;
+        counts[COUNTER_CYCLES] = NAN;
+    }
     if (counts[COUNTER_BRANCH_MISSES] > counts[COUNTER_INSTRUCTIONS])
         counts[COUNTER_BRANCH_MISSES] = NAN;
     for (int id = COUNTER_L1D_MISSES; id <= COUNTER_LLC_MISSES; id++)
-        if (counts[id] > MOST_A_CYCLE * counts[COUNTER_CYCLES])
+        if (counts[id] > MAX_PER_CYCLE * counts[COUNTER_CYCLES])
             counts[id] = NAN;
 }

@@ -1,7 +1,10 @@
 /* Cores, their kinds and their caches. This is the one file that talks to hwloc. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "host/core_designs.h"
+#include "host/cpuid.h"
 #include "host/host.h"
+#include "host/kernel_files.h"
 
 #include <errno.h>
 #include <hwloc.h>
@@ -10,7 +13,8 @@
 
 typedef struct {
     char *name;
-    hwloc_obj_t *cpus; /* one allowed logical CPU of each core */
+    hwloc_obj_t
+        *cpus; /* one allowed logical CPU of each core, in the order that threads get them */
     int core_count;
 } core_kind;
 
@@ -21,60 +25,129 @@ struct host {
     int cpu_count;
 };
 
-static hwloc_obj_t core_of(const host *machine, hwloc_obj_t cpu) {
-    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(machine->topology, HWLOC_OBJ_CORE, cpu);
-    return core ? core : cpu;
+static size_t cache_bytes_above(hwloc_obj_t cpu, int level) {
+    for (hwloc_obj_t above = cpu; above; above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type) && (int)above->attr->cache.depth == level)
+            return (size_t)above->attr->cache.size;
+    return 0;
 }
 
-/* Makes a kind of the cores in `cpus`, if there are any. Takes over the name. */
-static void add_kind(host *machine, hwloc_const_cpuset_t cpus, char *name) {
-    if (hwloc_bitmap_iszero(cpus)) {
-        free(name);
+/* hwloc's "CPU kinds" can differ in nothing but their clocks, so they serve only as evidence. */
+static void read_hwloc_kind(hwloc_topology_t topology, hwloc_obj_t cpu, core_facts *facts) {
+    const int index = hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0);
+    if (index < 0)
         return;
+    unsigned count = 0;
+    struct hwloc_info_s *infos = NULL;
+    hwloc_cpukinds_get_info(topology, (unsigned)index, NULL, &facts->speed[SPEED_HWLOC_RANK],
+                            &count, &infos, 0);
+    for (unsigned i = 0; i < count; i++) {
+        const int number = (int)strtol(infos[i].value, NULL, 0);
+        if (strcmp(infos[i].name, "CoreType") == 0)
+            facts->type = core_type_named(infos[i].value);
+        else if (strcmp(infos[i].name, "CPUPart") == 0)
+            facts->arm_part = number;
+        else if (strcmp(infos[i].name, "LinuxCapacity") == 0)
+            facts->speed[SPEED_CAPACITY] = number;
+        else if (strcmp(infos[i].name, "FrequencyMaxMHz") == 0)
+            facts->speed[SPEED_MHZ] = number;
     }
-    core_kind *kind = &machine->kinds[machine->kind_count++];
-    kind->name = name;
-    kind->cpus = memory_zeroed((size_t)hwloc_bitmap_weight(cpus), sizeof(hwloc_obj_t));
-    hwloc_obj_t cpu = NULL, previous_core = NULL, beside_cpu_0 = NULL;
-    while ((cpu = hwloc_get_next_obj_inside_cpuset_by_type(machine->topology, cpus, HWLOC_OBJ_PU,
-                                                           cpu))) {
-        hwloc_obj_t core = core_of(machine, cpu);
-        if (core == previous_core)
-            continue;
-        previous_core = core;
-        if (hwloc_bitmap_isset(core->cpuset, 0))
-            beside_cpu_0 = cpu;
-        else
-            kind->cpus[kind->core_count++] = cpu;
-    }
-    if (beside_cpu_0)
-        kind->cpus[kind->core_count++] = beside_cpu_0;
 }
 
-/* hwloc ranks the slowest kind 0, and every kind -1 when it cannot tell. */
-static char *kind_name(int index, int rank, int count) {
-    if (count > 1 && rank == count - 1)
-        return text_format("performance");
-    if (count > 1 && rank == 0)
-        return text_format("efficiency");
-    return count > 1 ? text_format("kind %d", index) : text_format("uniform");
+/* Older versions of hwloc report neither an Arm core's part nor an AMD core's type. */
+static void ask_the_cpu(hwloc_topology_t topology, hwloc_obj_t cpu, core_facts *facts) {
+    enum { MIDR_VARIANT_AND_REVISION = 0x00f0000f };
+    char *path =
+        text_format("/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu->os_index);
+    const long long midr = kernel_file_number(path, 0);
+    free(path);
+    if (midr)
+        facts->arm_part = midr & ~MIDR_VARIANT_AND_REVISION;
+
+    if (facts->type != CORE_TYPE_UNKNOWN || cpuid_amd_core_type() == CORE_TYPE_UNKNOWN)
+        return;
+    hwloc_cpuset_t mask = memory_checked(hwloc_bitmap_alloc());
+    if (hwloc_get_cpubind(topology, mask, HWLOC_CPUBIND_THREAD) == 0 &&
+        hwloc_set_cpubind(topology, cpu->cpuset, HWLOC_CPUBIND_THREAD) == 0) {
+        facts->type = cpuid_amd_core_type();
+        hwloc_set_cpubind(topology, mask, HWLOC_CPUBIND_THREAD);
+    }
+    hwloc_bitmap_free(mask);
 }
 
-/* Empties `allowed` into the kinds. */
-static void sort_into_kinds(host *machine, hwloc_cpuset_t allowed) {
-    const int count = hwloc_cpukinds_get_nr(machine->topology, 0);
-    machine->kinds = memory_zeroed((size_t)count + 1, sizeof *machine->kinds);
+static core_facts facts_of(hwloc_topology_t topology, hwloc_obj_t cpu) {
+    core_facts facts = {.l1d_bytes = cache_bytes_above(cpu, 1),
+                        .l2_bytes = cache_bytes_above(cpu, 2),
+                        .has_l3 = cache_bytes_above(cpu, 3) > 0};
+    read_hwloc_kind(topology, cpu, &facts);
+    if (hwloc_topology_is_thissystem(topology))
+        ask_the_cpu(topology, cpu, &facts);
+    return facts;
+}
+
+/* Of the children of `parent`, the one that holds most of `cpus`, or NULL if none holds any. A tie
+ * goes against CPU 0, which takes most interrupts. */
+static hwloc_obj_t fullest_child(hwloc_obj_t parent, hwloc_const_cpuset_t cpus) {
+    hwloc_cpuset_t inside = memory_checked(hwloc_bitmap_alloc());
+    hwloc_obj_t fullest = NULL;
+    int most = 0;
+    for (hwloc_obj_t child = parent->first_child; child; child = child->next_sibling) {
+        hwloc_bitmap_and(inside, child->cpuset, cpus);
+        const int count = hwloc_bitmap_weight(inside);
+        const bool wins_tie = fullest && count == most && hwloc_bitmap_isset(fullest->cpuset, 0);
+        if (count > most || wins_tie) {
+            fullest = child;
+            most = count;
+        }
+    }
+    hwloc_bitmap_free(inside);
+    return fullest;
+}
+
+/* Moves the `cpus` under `part` into the kind. hwloc's tree has a branch for each package, NUMA
+ * node and shared cache, so taking whole branches keeps the first N cores close together. */
+static void take_cpus(core_kind *kind, hwloc_obj_t part, hwloc_cpuset_t cpus) {
+    if (part->type == HWLOC_OBJ_PU) {
+        kind->cpus[kind->core_count++] = part;
+        hwloc_bitmap_clr(cpus, part->os_index);
+    }
+    for (hwloc_obj_t child = fullest_child(part, cpus); child; child = fullest_child(part, cpus))
+        take_cpus(kind, child, cpus);
+}
+
+/* Makes a kind of the design's allowed cores, if it has any. */
+static void add_kind(host *machine, const core_designs *designs, int design,
+                     hwloc_const_cpuset_t allowed) {
+    hwloc_topology_t topology = machine->topology;
     hwloc_cpuset_t cpus = memory_checked(hwloc_bitmap_alloc());
-    for (int index = count - 1; index >= 0; index--) {
-        int rank = -1;
-        hwloc_cpukinds_get_info(machine->topology, (unsigned)index, cpus, &rank, NULL, NULL, 0);
-        hwloc_bitmap_and(cpus, cpus, allowed);
-        hwloc_bitmap_andnot(allowed, allowed, cpus);
-        add_kind(machine, cpus, kind_name(index, rank, count));
+    hwloc_obj_t cpu = NULL;
+    while ((cpu = hwloc_get_next_obj_inside_cpuset_by_type(topology, allowed, HWLOC_OBJ_PU, cpu))) {
+        hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, cpu);
+        const bool sibling_taken = core && hwloc_bitmap_intersects(core->cpuset, cpus);
+        if (designs->of_cpu[cpu->logical_index] == design && !sibling_taken)
+            hwloc_bitmap_set(cpus, cpu->os_index);
+    }
+    if (!hwloc_bitmap_iszero(cpus)) {
+        core_kind *kind = &machine->kinds[machine->kind_count++];
+        kind->name = core_design_name(designs, design);
+        kind->cpus = memory_zeroed((size_t)hwloc_bitmap_weight(cpus), sizeof(hwloc_obj_t));
+        take_cpus(kind, hwloc_get_root_obj(topology), cpus);
     }
     hwloc_bitmap_free(cpus);
-    /* hwloc may know no kinds, or leave some CPUs out of all of them. */
-    add_kind(machine, allowed, count ? text_format("kind %d", count) : text_format("uniform"));
+}
+
+static void sort_into_kinds(host *machine, hwloc_const_cpuset_t allowed) {
+    hwloc_topology_t topology = machine->topology;
+    const int count = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    core_facts *facts = memory_zeroed((size_t)count, sizeof *facts);
+    for (int i = 0; i < count; i++)
+        facts[i] = facts_of(topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, (unsigned)i));
+    const core_designs designs = core_designs_find(facts, count);
+    machine->kinds = memory_zeroed((size_t)designs.count, sizeof *machine->kinds);
+    for (int design = 0; design < designs.count; design++)
+        add_kind(machine, &designs, design, allowed);
+    free(designs.of_cpu);
+    free(facts);
 }
 
 static hwloc_cpuset_t allowed_cpus(hwloc_topology_t topology) {
@@ -147,8 +220,5 @@ bool host_pin(const host *machine, int kind, int index) {
 }
 
 size_t host_cache_bytes(const host *machine, int kind, int level) {
-    for (hwloc_obj_t above = cpu_at(machine, kind, 0); above; above = above->parent)
-        if (hwloc_obj_type_is_dcache(above->type) && (int)above->attr->cache.depth == level)
-            return (size_t)above->attr->cache.size;
-    return 0;
+    return cache_bytes_above(cpu_at(machine, kind, 0), level);
 }

@@ -97,13 +97,13 @@ static void run_stage(heat *h, race_stage stage, int rounds, double share, entra
 static void count_events(heat *h) {
     h->on.seen->current = NOBODY;
     counters *opened = counters_open();
-    h->contest->counting = counters_describe(opened);
     for (int i = 0; i < h->count; i++) {
         double *counts = h->contest->runners[h->field[i]->id].counts;
         counters_measure(opened, entrant_run, h->field[i], counts);
         for (int event = 0; event < COUNTER_COUNT; event++)
             counts[event] /= h->field[i]->repeats;
     }
+    h->contest->counting = counters_describe(opened);
     counters_close(opened);
 }
 

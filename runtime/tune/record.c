@@ -70,20 +70,6 @@ json *record_compiler(const compiler *cc, const target_list *targets) {
     return record;
 }
 
-json *record_counters(const counters_status *status) {
-    json *record = json_new_map();
-    json_set(record, "library", json_new_text(status->library));
-    json *names = json_set(record, "names", json_new_list());
-    json *events = json_set(record, "events", json_new_list());
-    for (int i = 0; i < COUNTER_COUNT; i++) {
-        json_append(names, json_new_text(counter_names[i]));
-        json_append(events, json_new_text(status->available[i] ? status->event[i] : NULL));
-    }
-    json_set(record, "reason", json_new_text(*status->reason ? status->reason : NULL));
-    json_set(record, "advice", json_new_text(*status->advice ? status->advice : NULL));
-    return record;
-}
-
 static json *new_timing(const runner *one) {
     static const char *const stages[] = {NULL, "screen", "heat", "final"};
     if (one->stage == STAGE_NONE)

@@ -10,7 +10,6 @@
 json *record_begin(const settings *asked, const host *machine);
 
 json *record_compiler(const compiler *cc, const target_list *targets);
-json *record_counters(const counters_status *status);
 json *record_problem(const contests *held, int compiler_index, int core_kind);
 
 /* Adds the finished header's timings to a contest's record. */

@@ -22,8 +22,10 @@ static bool time_field(run *state, field *candidates, int compiler_index, int co
         if (going) {
             json_append(json_get(state->result, "problems"),
                         record_problem(&held, compiler_index, core_kind));
-            if (!json_get(state->result, "counters"))
-                json_set(state->result, "counters", record_counters(&held.races[0].counting));
+            json *others = json_get(state->result, "other_core_kinds");
+            json *owner = core_kind ? json_at(others, core_kind - 1) : state->result;
+            for (int size = 0; size < held.race_count; size++)
+                counters_record(owner, &held.races[size].counting);
         }
         contests_free(&held);
     }

@@ -1,9 +1,10 @@
 /* Topology, pinning, identity and memory limits. */
 #include "base/files.h"
 #include "base/text.h"
+#include "host/core_pmu.h"
 #include "host/host.h"
 #include "host/identity.h"
-#include "host/kernel_files.h"
+#include "host/memory_limit.h"
 #include "host/microarchitectures.h"
 
 #include <pthread.h>
@@ -213,7 +214,7 @@ static void microarchitectures_are_named_or_unknown(void **state) {
     assert_null(arm_microarchitecture(0x42, 0xd4f));
 }
 
-static void write_limit(const char *mount, const char *group, const char *file, const char *text) {
+static void write_file(const char *mount, const char *group, const char *file, const char *text) {
     failure why;
     char *folder = text_format("%s/%s", mount, group), *path = text_format("%s/%s", folder, file);
     assert_true(folder_make(folder, &why) && file_write(path, text, &why));
@@ -225,13 +226,30 @@ static void the_tightest_cgroup_limits_memory(void **state) {
     (void)state;
     char mount[] = "/tmp/ropetune-cgroup-XXXXXX";
     assert_non_null(mkdtemp(mount));
-    write_limit(mount, "job/step", "memory.max", "max\n");
-    write_limit(mount, "job", "memory.max", "5000\n");
-    write_limit(mount, "memory", "memory.limit_in_bytes", "7000\n");
+    write_file(mount, "job/step", "memory.max", "max\n");
+    write_file(mount, "job", "memory.max", "5000\n");
+    write_file(mount, "memory", "memory.limit_in_bytes", "7000\n");
     assert_int_equal(cgroup_memory_limit("0::/job/step\n", mount), 5000);
     assert_int_equal(cgroup_memory_limit("4:memory:/outside/a/container\n0::/\n", mount), 7000);
     assert_true(cgroup_memory_limit("0::/other\n", mount) == SIZE_MAX);
     folder_remove(mount);
+}
+
+static void a_hybrid_has_a_pmu_for_each_kind_of_core(void **state) {
+    (void)state;
+    char devices[] = "/tmp/ropetune-pmus-XXXXXX";
+    assert_non_null(mkdtemp(devices));
+    write_file(devices, "uncore_imc", "cpumask", "0\n");
+    write_file(devices, "cpu_core", "cpus", "0-3,12\n");
+    write_file(devices, "cpu_core", "type", "4\n");
+    assert_string_equal(core_pmu_find(devices, 0).name, "");
+    write_file(devices, "cpu_atom", "cpus", "4-11\n");
+    write_file(devices, "cpu_atom", "type", "10\n");
+    assert_string_equal(core_pmu_find(devices, 12).name, "cpu_core");
+    assert_string_equal(core_pmu_find(devices, 4).name, "cpu_atom");
+    assert_int_equal(core_pmu_find(devices, 11).type, 10);
+    assert_string_equal(core_pmu_find(devices, 13).name, "");
+    folder_remove(devices);
 }
 
 static void a_resource_limit_limits_memory(void **state) {
@@ -262,6 +280,7 @@ int main(void) {
         cmocka_unit_test(identity_is_that_of_the_chosen_cpu),
         cmocka_unit_test(microarchitectures_are_named_or_unknown),
         cmocka_unit_test(the_tightest_cgroup_limits_memory),
+        cmocka_unit_test(a_hybrid_has_a_pmu_for_each_kind_of_core),
         cmocka_unit_test(a_resource_limit_limits_memory),
     };
     return cmocka_run_group_tests(tests, remember_mask, NULL);

@@ -1,33 +1,14 @@
-/* What the operating system adds to the topology: the memory limit and the host's record. */
+/* The description of a kind of core that goes into result.json. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "host/cpuid.h"
 #include "host/host.h"
 #include "host/identity.h"
 #include "host/kernel_files.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
-
-size_t host_memory_bytes(const host *machine) {
-    (void)machine;
-    char *membership = kernel_file_text("/proc/self/cgroup");
-    size_t bytes = cgroup_memory_limit(membership, "/sys/fs/cgroup");
-    free(membership);
-
-    const size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (ram < bytes)
-        bytes = ram;
-    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-    for (int i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < bytes)
-            bytes = (size_t)limit.rlim_cur;
-    }
-    return bytes;
-}
 
 static json *caches(const host *machine, int kind) {
     static const char *const names[] = {"l1d", "l2", "l3"};
@@ -71,7 +52,7 @@ json *host_record(const host *machine, int kind) {
     json_set(record, "cores", json_new_int(host_core_count(machine, kind)));
     json_set(record, "core_kind", json_new_text(host_kind_name(machine, kind)));
     json_set(record, "governor", governor(cpu_number));
-    json_set(record, "virtualisation", json_new_text(identity_hypervisor()));
+    json_set(record, "virtualisation", json_new_text(cpuid_hypervisor()));
     json_set(record, "os", operating_system(&system));
     free(cpuinfo);
     return record;
