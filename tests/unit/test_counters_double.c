@@ -14,6 +14,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -178,7 +179,8 @@ long syscall(long number, ...) { // NOLINT(readability-inconsistent-declaration-
         return -1;
     }
     const int descriptor = memfd_create("event", 0);
-    assert_true(descriptor >= 0 && descriptor < COUNT_OF(kernel.groups));
+    if (descriptor < 0 || descriptor >= COUNT_OF(kernel.groups))
+        abort(); /* descriptors leak */
     kernel.groups[descriptor].count = 0;
     fake_set *group = &kernel.groups[leader < 0 ? descriptor : leader];
     group->ids[group->count++] = id;
