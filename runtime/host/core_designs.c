@@ -6,8 +6,8 @@
 core_type core_type_named(const char *name) {
     static const char *const names[] = {
         [CORE_TYPE_LOW_POWER] = "IntelLowPower AMDLowPower",
-        [CORE_TYPE_EFFICIENCY] =
-            "IntelAtom AMDEfficiency AMDEfficieny", /* as hwloc 2.15 spells it */
+        /* The misspelling is that of hwloc 2.15. */
+        [CORE_TYPE_EFFICIENCY] = "IntelAtom AMDEfficiency AMDEfficieny",
         [CORE_TYPE_PERFORMANCE] = "IntelCore AMDPerformance",
     };
     for (core_type type = CORE_TYPE_LOW_POWER; type <= CORE_TYPE_PERFORMANCE; type++)
