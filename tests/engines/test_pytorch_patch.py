@@ -72,6 +72,11 @@ def test_a_vision_tower_counts_unless_the_given_inputs_miss_it():
     assert patch(model, {"input_ids": IDS}) == 2
 
 
+def test_an_audio_model_that_refuses_the_first_made_up_shape():
+    sizes = {"num_filters": 2, "upsample_groups": 64, "codebook_size": 4, "codebook_dim": 256}
+    assert patch(tiny("mimi", with_head=False, **sizes)) == 4  # an encoder and a decoder
+
+
 def test_layers_that_never_rotate_are_not_claimed():
     config = transformers.FalconConfig(
         hidden_size=64, num_attention_heads=4, num_hidden_layers=2, vocab_size=99, alibi=True
@@ -92,6 +97,13 @@ def test_a_layer_alone_needs_inputs_to_be_claimed():
 def test_a_model_without_rope_is_refused():
     with pytest.raises(ValueError, match="no layer of GPT2LMHeadModel"):
         patch(tiny("gpt2"))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script.* is deprecated")
+def test_a_scripted_part_is_passed_over():
+    model = tiny("llama")
+    model.extra = torch.jit.script(torch.nn.ModuleList([torch.nn.Linear(2, 2)]))
+    assert patch(model) == 2
 
 
 def test_the_trial_run_changes_nothing():

@@ -1,5 +1,6 @@
 """Switches the attention layers of one transformers model to the tuned rotation, and back."""
 
+import inspect
 import types
 import warnings
 from collections import Counter
@@ -26,7 +27,7 @@ class Counts(NamedTuple):
 
 def _rotations(layer: Module) -> dict[str, Callable[..., Any]]:
     """The functions that the layer's `forward` names and that the kernel can stand in for."""
-    forward = type(layer).forward
+    forward = inspect.getattr_static(type(layer), "forward")
     if not isinstance(forward, types.FunctionType):
         return {}
     named = {n: forward.__globals__.get(n) for n in _FUNCTIONS if n in forward.__code__.co_names}
@@ -79,7 +80,7 @@ class LayerPatch:
 
 
 def _is_patched(layer: Module) -> bool:
-    return isinstance(getattr(layer.forward, "__self__", None), LayerPatch)
+    return isinstance(getattr(vars(layer).get("forward"), "__self__", None), LayerPatch)
 
 
 def _patches(model: Module) -> list[LayerPatch]:
@@ -88,18 +89,19 @@ def _patches(model: Module) -> list[LayerPatch]:
 
 def _can_switch(layer: Module) -> bool:
     """Not if another library has hooked its `forward`."""
-    is_stock = getattr(layer.forward, "__func__", None) is type(layer).forward
-    return (is_stock or _is_patched(layer)) and bool(_rotations(layer))
+    if not _rotations(layer):
+        return False
+    return _is_patched(layer) or getattr(layer.forward, "__func__", None) is type(layer).forward
 
 
 def _try_each_part(model: Module) -> str:
     """Runs the model, then parts that it missed, such as a vision tower. Returns any failure."""
     failure = "ropetune cannot make up an input for it"
-    for part in filter(trial.can_make_inputs, model.modules()):
+    for part in filter(trial.can_make_up_inputs, model.modules()):
         if all(each.taken or each.reasons for each in _patches(part)):
             continue
         try:
-            trial.run(part, trial.make_inputs(part))
+            trial.run_on_made_up_inputs(part)
             failure = ""
         except Exception as error:  # a made-up input can fail in any way
             failure = f"a made-up input failed with {error!r}"
