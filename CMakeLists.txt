@@ -34,11 +34,16 @@ set_property(SOURCE runtime/candidates/installation.c PROPERTY COMPILE_DEFINITIO
 target_link_libraries(ropetune_runtime PUBLIC
   PkgConfig::JSON_C PkgConfig::HWLOC PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS} m)
 
-# The program carries the schema that it checks results against.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS results/result.schema.json)
-file(READ results/result.schema.json schema HEX)
-string(REGEX REPLACE "(..)" "0x\\1," schema "${schema}")
-file(CONFIGURE OUTPUT generated/result_schema.inc CONTENT "${schema}\n")
+# The program carries this file, as bytes that the sources include as NAME.inc.
+function(ropetune_embed path name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT "generated/${name}.inc" CONTENT "${bytes}\n")
+endfunction()
+ropetune_embed(results/result.schema.json result_schema)
+ropetune_embed(runtime/model/families.json families)
+ropetune_embed(runtime/model/config_keys.json config_keys)
 target_include_directories(ropetune_runtime PRIVATE "${PROJECT_BINARY_DIR}/generated")
 
 add_executable(ropetune runtime/cli/main.c)

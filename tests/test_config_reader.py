@@ -105,8 +105,8 @@ def test_per_layer_config_replaces_gemma4s_global_head(config):
         ({"model_type": "mistral", "num_key_value_heads": None}, "kv_heads", (4,)),
         ({"model_type": "qwen3", "hidden_size": 64}, "head_dim", (128,)),
         ({"model_type": "phi", "hidden_size": 260}, "head_dim rotary_dim", (65, 32)),
-        ({"model_type": "gpt_neox", "rope_theta": 5}, "theta rotary_dim", (1e4, 32)),
-        ({"model_type": "gptj", "rope_theta": 5}, "theta layout", (1e4, "interleaved")),
+        ({"model_type": "gpt_neox", "rotary_emb_base": 5}, "theta rotary_dim", (5, 32)),
+        ({"model_type": "gptj"}, "theta layout", (1e4, "interleaved")),
         ({"model_type": "falcon", "num_kv_heads": 4}, "kv_heads", (1,)),
         (
             {"model_type": "dbrx", "attn_config": {"kv_n_heads": 2, "rope_theta": 5e5}},
@@ -162,6 +162,8 @@ def test_every_spelling_of_partial_rotation(config, keys):
         ({"model_type": "bamba", "attn_layer_indices": [2, 6]}, [2, 6]),
         ({"model_type": "lfm2", "layer_types": ["conv", "full_attention"] * 4}, [1, 3, 5, 7]),
         ({"model_type": "recurrent_gemma"}, [2, 5]),
+        ({"num_hidden_layers": None, "layer_types": ["mamba", "full_attention"] * 2}, [1, 3]),
+        ({"model_type": "minimax_m2", "attn_type_list": [0, 1] * 4}, [1, 3, 5, 7]),
         ({"model_type": "mllama_text_model"}, [0, 1, 2, 4, 5, 6, 7]),
         ({"model_type": "granite_swa", "layer_rope_theta": [0] * 7 + [500]}, [7]),
     ],
@@ -175,7 +177,7 @@ def test_which_layers_rotate(config, keys, layers):
     [
         ({}, 1 + 0.1 * math.log(4)),
         ({"factor": None}, 1 + 0.1 * math.log(4)),
-        ({"mscale": 0.5, "attn_factor": 0.5}, 1 + 0.1 * math.log(4)),
+        ({"mscale": 1, "attn_factor": 1}, 1 + 0.1 * math.log(4)),
         ({"factor": 128, "attention_factor": 1.4852}, 1.4852),
         ({"factor": 64, "attention_factor": 1.0}, 1),
         ({"factor": 40, "mscale": 0.707, "mscale_all_dim": 0.707}, 1),
@@ -190,19 +192,11 @@ def test_longrope_lists_follow_the_rotary_width_and_the_length_picks_one(config)
     for count in [47, 64]:
         message = refusal(config(**keys, rope_scaling=longrope(count)))
         assert f"rope_scaling.short_factor has {count} entries; it must have 48" in message
-    path = config(**keys, rope_scaling=longrope(48, **{TRAINED: 100}))
+    path = config(**keys, rope_scaling=longrope(48))
     short, long = rope(path), rope(path, "--seq-len", 4097)
     assert (short["name"], short["seq_len"], short["inv_freq"][0]) == ("short", 4096, 1)
     assert (long["name"], long["inv_freq"][0]) == ("long", 0.25)
     assert "the trained length" in report(path)
-
-
-def test_unused_keys_are_listed(config):
-    path = config(partial_rotary_factor=0.5, rope_parameters={"mscale": 2}, dropout=0.1)
-    assert rope(path)["rotary_dim"] == 128
-    unused = ["partial_rotary_factor", "rope_parameters.mscale"]
-    assert re.findall("unused key: (.*)", report(path)) == unused
-    assert re.findall("unused key: (.*)", inspect(path, "--json").stderr) == unused
 
 
 def test_an_unknown_family_needs_one_layout(config):
@@ -236,7 +230,6 @@ def test_alibi_models_report_slopes(config, keys, heads, first):
         ({"rope_scaling": {"factor": 2}}, "rope_scaling.rope_type is missing"),
         ({"rope_scaling": {"type": "yarn"}}, "rope_scaling.factor is missing"),
         ({"rope_scaling": {**LINEAR, "factor": 0}}, "rope_scaling.factor is 0"),
-        ({"rope_scaling": dict.fromkeys(range(300))}, "a few keys"),
         ({"rope_scaling": "linear"}, "rope_scaling is .linear"),
         ({"rope_scaling": YARN, "rope_parameters": {"rope_theta": 5e5}}, "rope_scaling hides it"),
         ({"rope_scaling": LINEAR, "partial_rotary_factor": 0.5}, "partial_rotary_factor is 0.5"),
@@ -258,6 +251,11 @@ def test_alibi_models_report_slopes(config, keys, heads, first):
         ({"model_type": "xlm-roberta", "position_embedding_type": "rotary"}, "--layout"),
         ({"model_type": "gpt2"}, "gpt2.*no rotation"),
         ({"model_type": "nanochat"}, "nanochat.*other way"),
+        ({"model_type": "qwen2_vl_vision"}, "vision part"),
+        ({"model_type": None, "_class_name": "CogVideoXTransformer3DModel"}, "CogVideoX.*--axes"),
+        ({"model_type": "bamba", "attn_layer_indices": ["2"]}, r"indices\[0\] is .2"),
+        ({"model_type": "exaone4", "sliding_window_pattern": "lllg"}, "pattern is .lllg"),
+        ({"model_type": "mpt", "attn_config": {"rope": True}}, "attn_config.rope changes"),
         ({"model_type": "esm"}, "position_embedding_type .*no rotation"),
         ({"model_type": "bamba"}, "none of its layers rotates"),
         ({"model_type": "roformer", "rotary_value": True}, "rotary_value"),
@@ -312,12 +310,25 @@ def test_files_that_are_no_config(tmp_path, contents, named):
 
 
 def test_every_family_gives_a_rotation_or_names_the_key_it_lacks(config):
-    table = (ROOT / "runtime" / "model" / "families.c").read_text()
-    types = " ".join(re.findall(r'\{"([^"]+)",\s+\{\d', table)).split()
+    table = json.loads((ROOT / "runtime" / "model" / "families.json").read_text())
+    types = " ".join(table["families"]).split()
     assert len(types) == len(set(types)) > 150
     for name in types:
         done = inspect(config({"model_type": name}))
         lacks = re.search(
-            "is missing|is not|none of its layers|must add up|must be even", done.stderr
+            "is missing|is not|none of its layers|add(s)? up|must be even", done.stderr
         )
         assert done.returncode == (2 if lacks else 0), done.stderr
+
+
+def test_the_table_of_families_names_only_what_the_reader_knows():
+    folder = ROOT / "runtime" / "model"
+    table = json.loads((folder / "families.json").read_text())
+    described = (folder / "families.h").read_text()
+    traits = {name.lower() for name in re.findall(r"(\w+) = 1 <<", described)}
+    members = set(re.findall(r"^ \*   (\w+)  ", described, re.MULTILINE))
+    for row in [*table["families"].values(), table["unknown"]]:
+        assert set(row) <= members
+        assert set(row.get("traits", "").split()) <= traits
+    targets = {*table["wrappers"], *(signature["family"] for signature in table["signatures"])}
+    assert targets <= set(" ".join(table["families"]).split())

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 from headers import made_up_header, problems
 from running import ROOT, ROPETUNE, load_result, ropetune
+from sample_models import CASES, EXTRA_FOLDERS, write_case
 from toolchains import host_has
 from tools import require
 
 from gen import space
 from gen.header import header
 from gen.targets import BY_NAME, TARGETS
-
-MODELS = ROOT.parent / "shared" / "models"
 
 
 def build(name, include, folder, compiler=("cc",)):
@@ -102,13 +101,13 @@ def expected_row(rope, row, positions):
     return want, slack
 
 
-@pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} does not exist")
 def test_every_published_rotation_comes_out_of_the_header(tuned, tmp_path):
     """All the models share one header, which saves thirty compilations."""
     merged, cases = {"name": "all", "specs": [], "layers": []}, []
-    for path in sorted(MODELS.glob("*/expected.json")):
+    for folder in [*(write_case(name, tmp_path) for name in CASES), *EXTRA_FOLDERS]:
+        path = folder / "expected.json"
         ropes = json.loads(path.read_text()).get("ropes")
-        if not ropes:
+        if not ropes or 3 in ropes[0].get("mrope_axes", []):  # turn.c takes three positions
             continue
         printer = [ROPETUNE.parent / "tests" / "print_model", path.parent]
         model = json.loads(subprocess.check_output(printer))
@@ -122,7 +121,7 @@ def test_every_published_rotation_comes_out_of_the_header(tuned, tmp_path):
     program = build("turn", tmp_path, tmp_path)
     assert list(map(int, subprocess.check_output([program]).split())) == merged["layers"]
 
-    assert len(cases) > 40
+    assert len(cases) > len(CASES)
     for name, rope, index in cases:
         row = np.random.default_rng(1).uniform(-1, 1, rope["head_dim"]).astype(np.float32)
         for positions in ((5, 7, 11), (70001, 3000, 900000)):

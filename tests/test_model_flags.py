@@ -25,6 +25,11 @@ def test_help_lists_presets_that_load_with_no_key_unused():
         assert "unused" not in text
 
 
+def test_a_hub_id_gives_its_preset():
+    assert rope("meta-llama/Llama-3.1-8B") == rope("META-LLAMA/llama-3.1-8b-instruct") == rope()
+    assert rope("Qwen/Qwen3-0.6B") == rope("qwen3-0.6b")
+
+
 def test_flags_override_a_model_and_leave_the_rest():
     found = rope("llama-3.1-8b", "--head-dim", 64, "--base", 1e6, "--max-position", 100)
     assert picked(found, SHAPE) == (64, 64, 0, 32, 8, 1e6, "llama3")
@@ -81,6 +86,11 @@ def test_flags_describe_mla_mrope_and_alibi():
         ("baichuan-13b --base 500", "no effect on ALiBi"),
         ("gemma-3-4b --alibi", "several rotations"),
         ("llama3.1-8b", "did you mean llama-3.1-8b?"),
+        ("someone/Llama-3.1-8B-128k", "download its config.json and name that file; did you mean"),
+        ("someone/novel-7b", "download its config.json"),
+        ("--axes-dims 16,56", "adds up to 72"),
+        ("--axes-dims 63,65", "must be even"),
+        ("llama-3.1-8b --axes-dims 64,64", "no scaling"),
         ("no/such/file.json", "No such file"),
     ],
 )

@@ -45,12 +45,27 @@ bool json_true(const json *value) {
     return json_kind_of(value) == JSON_BOOL && json_object_get_boolean(value);
 }
 
+bool json_next(const json *map, json_member *each) {
+    if (json_kind_of(map) != JSON_MAP)
+        return false;
+    struct json_object_iterator at = {each->position};
+    if (each->position)
+        json_object_iter_next(&at);
+    else
+        at = json_object_iter_begin((json *)map);
+    const struct json_object_iterator end = json_object_iter_end(map);
+    if (json_object_iter_equal(&at, &end))
+        return false;
+    *each = (json_member){json_object_iter_peek_name(&at), json_object_iter_peek_value(&at),
+                          at.opaque_};
+    return true;
+}
+
 json *json_keys(const json *map) {
     json *keys = json_new_list();
-    if (json_kind_of(map) == JSON_MAP) {
-        json_object_iter entry;
-        json_object_object_foreachC(map, entry) json_append(keys, json_new_text(entry.key));
-    }
+    json_member each = {0};
+    while (json_next(map, &each))
+        json_append(keys, json_new_text(each.key));
     return keys;
 }
 
@@ -65,15 +80,12 @@ bool json_equal(const json *a, const json *b) {
         return json_number(a) == json_number(b);
     if (json_kind_of(a) < JSON_LIST)
         return json_object_equal((json *)a, (json *)b);
-    json *keys = json_keys(a);
     bool same = keys_or_items(a) == keys_or_items(b);
     for (int i = 0; same && i < json_length(a); i++)
         same = json_equal(json_at(a, i), json_at(b, i));
-    for (int i = 0; same && i < json_length(keys); i++) {
-        const char *key = json_text(json_at(keys, i));
-        same = json_has(b, key) && json_equal(json_get(a, key), json_get(b, key));
-    }
-    json_free(keys);
+    json_member each = {0};
+    while (same && json_next(a, &each))
+        same = json_has(b, each.key) && json_equal(each.value, json_get(b, each.key));
     return same;
 }
 
@@ -146,7 +158,7 @@ void json_free(json *value) { json_object_put(value); }
 
 json *json_parse(const char *text, size_t length, const char *name, failure *why) {
     const size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_tokener *parser = memory_checked(json_tokener_new_ex(64));
+    json_tokener *parser = memory_checked(json_tokener_new_ex(JSON_MAX_DEPTH));
     json *value = json_tokener_parse_ex(parser, text + mark, (int)(length - mark));
     const enum json_tokener_error error = json_tokener_get_error(parser);
     const size_t end = mark + json_tokener_get_parse_end(parser);
@@ -165,6 +177,13 @@ json *json_parse(const char *text, size_t length, const char *name, failure *why
                                          : "it holds another kind of value");
     json_free(value);
     return NULL;
+}
+
+json *json_parse_first(const char *text, size_t length) {
+    json_tokener *parser = memory_checked(json_tokener_new_ex(JSON_MAX_DEPTH));
+    json *value = json_tokener_parse_ex(parser, text, (int)length);
+    json_tokener_free(parser);
+    return value;
 }
 
 json *json_load(const char *path, size_t max_bytes, failure *why) {

@@ -23,6 +23,14 @@ bool json_true(const json *value);
 json *json_keys(const json *map); /* a new list */
 bool json_equal(const json *a, const json *b);
 
+/* Steps through a map: `json_member each = {0}; while (json_next(map, &each))`. */
+typedef struct {
+    const char *key;
+    json *value;
+    const void *position;
+} json_member;
+bool json_next(const json *map, json_member *each);
+
 const char *json_text_at(const json *map, const char *key);
 bool json_text_is(const json *map, const char *key, const char *text);
 double json_number_at(const json *map, const char *key);
@@ -48,9 +56,12 @@ void json_free(json *value);
 
 /* Text. Parsing accepts a byte-order mark, Infinity and NaN; the top level must be a map. */
 
+#define JSON_MAX_DEPTH 64
+
 json *json_parse(const char *text, size_t length, const char *name, failure *why);
 json *json_load(const char *path, size_t max_bytes, failure *why);
-const char *json_compact(json *value); /* owned by the value */
+json *json_parse_first(const char *text, size_t length); /* the value at the start, of any kind */
+const char *json_compact(json *value);                   /* owned by the value */
 
 /* A new string. Containers nested deeper than `depth`, and lists of scalars, take one line. */
 char *json_pretty(json *value, int depth);

@@ -1,55 +1,70 @@
-/* What a config.json does not say, because it lives in the code of its model_type. */
+/* What a config does not say, because it lives in the code of its model_type. The facts are in
+ * families.json, and follow transformers 5.17.0, diffusers 0.44.0 or a model's own code. Wherever
+ * that file has several names in one string, spaces separate them.
+ *
+ *   spellings   the keys that can hold a quantity, in the order in which they are tried
+ *   wrappers    for a family, the model types whose text_config belongs to it if it does not say
+ *   signatures  files whose keys, and not their model_type alone, tell their family. The type
+ *               "none" stands for no model_type, and null in "has" for any value
+ *   refusals    for a reason, the model types that cannot be tuned
+ *   unknown     the row for any other model_type
+ *   families    a row for each model_type, or for each _class_name of diffusers
+ *
+ * Every member of a row is optional:
+ *
+ *   shape       the defaults of hidden size, query heads, key heads, head size, layers, positions
+ *               and base; 0 where there is none
+ *   traits      those of family_trait, in lower case
+ *   defaults    further defaults. A key that only some families read is read if it stands here,
+ *               even as null
+ *   spellings   replace the common ones; "a.b" is key b of object a
+ *   sliding     spellings for the sliding layers
+ *   harmless    patterns of keys that may go unused, beyond those of config_keys.json
+ *   assumes     keys that the code is taken to run with, and their values
+ *   needs       keys, and the values without which nothing rotates
+ *   requires    keys that the file must have
+ *   refuses     keys that change the rotation in a way that is not covered
+ *   period      one layer in so many has full attention, and no key changes that
+ *   sliding_key_multiple   sliding layers have so many times the key heads */
 #pragma once
 
 #include "base/json.h"
 
 typedef enum {
-    HALF = 0,
-    INTERLEAVED = 1 << 0,
+    INTERLEAVED = 1 << 0,   /* without this or the next, the layout is half */
     DEINTERLEAVES = 1 << 1, /* reads interleaved pairs, and writes them half-split */
     PARTIAL = 1 << 2,       /* can rotate a part of the head */
     MROPE_DEALT = 1 << 3,   /* M-RoPE's axes take turns, rather than a chunk each */
-    ALIBI = 1 << 4,
+    WAN_AXES = 1 << 4,      /* axial: a third of the pairs each for height and width */
+    ALIBI = 1 << 5,
 
-    FULL_FIRST = 1 << 5,   /* a period of layers starts with full attention, rather than ends */
-    FULL_LAST = 1 << 6,    /* the last layer has full attention, whatever the period */
-    FULL_AT_0 = 1 << 7,    /* and likewise the first */
-    LINEAR_REST = 1 << 8,  /* the other layers have linear attention, rather than sliding */
-    SLIDING_ONLY = 1 << 9, /* full attention does not rotate, if the model has a window */
-    TWO_ROPES = 1 << 10,   /* full and sliding attention each have a base */
-    SCALES_BOTH = 1 << 11, /* and rope_scaling reaches both, rather than full attention alone */
+    FULL_FIRST = 1 << 6,    /* a period of layers starts with full attention, rather than ends */
+    FULL_LAST = 1 << 7,     /* the last layer has full attention, whatever the period */
+    FULL_AT_0 = 1 << 8,     /* and likewise the first */
+    LINEAR_REST = 1 << 9,   /* the other layers have linear attention, rather than sliding */
+    SLIDING_ONLY = 1 << 10, /* full attention does not rotate, if the model has a window */
+    TWO_ROPES = 1 << 11,    /* full and sliding attention each have a base */
+    SCALES_BOTH = 1 << 12,  /* and rope_scaling reaches both, rather than full attention alone */
+    SCALES_FULL = 1 << 13,  /* rope_scaling reaches full attention alone, whatever the bases */
+    LAYER_LISTS = 1 << 14,  /* heads, base and rotated share can be lists, with an entry a layer */
 
-    YARN_IS_LONGROPE = 1 << 12,
-    ALPHA_IS_NTK = 1 << 13,  /* type dynamic with an alpha is static */
-    NULL_BASE_OFF = 1 << 14, /* a null rope_theta turns the rotation off */
-    BAICHUAN = 1 << 15,      /* the size decides between RoPE and ALiBi */
+    YARN_IS_LONGROPE = 1 << 15,
+    ALPHA_IS_NTK = 1 << 16,  /* type dynamic with an alpha is static */
+    GTE_NTK = 1 << 17,       /* type ntk multiplies the base, and then slows every pair */
+    NULL_BASE_OFF = 1 << 18, /* a null rope_theta turns the rotation off */
+    FIXED = 1 << 19,         /* the code ignores rope_theta and rope_scaling */
 } family_trait;
 
 typedef struct {
-    const char *types; /* model_type values, with spaces between */
-    struct {
-        int hidden_size, q_heads, kv_heads, head_dim, layers, max_position;
-        double base;
-    } shape; /* the class's defaults; 0 where it has none */
+    const char *name;    /* as found in the table; NULL for an unknown family */
+    const char *refusal; /* why an unknown family cannot be tuned, or NULL */
+    json *row;
+    json *defaults; /* a new map, with the shape under the keys of config.json */
     unsigned traits;
-    /* Further defaults, as JSON members with single quotes. A key that only some families read is
-     * read if it stands here, even as null. A few members are rules instead:
-     *   period                one layer in so many has full attention, and no key changes that
-     *   sliding_key_multiple  sliding layers have so many times the key heads
-     *   fixed                 the code ignores rope_theta and rope_scaling
-     *   needs                 keys, and the values without which nothing rotates
-     *   requires              keys that the file must have
-     *   refuses               keys that change the rotation in a way that is not covered */
-    const char *more;
 } family;
 
-/* The family of this model_type, or of the text model that it wraps; NULL if it is unknown. */
-const family *family_find(const char *type);
+/* The family of a text model with this model_type ("" if it has none) and these keys. */
+family family_find(const char *type, const json *keys);
 
-/* Why this model_type cannot be tuned, or NULL. */
-const char *family_refusal(const char *type);
-
-/* A new map, with config.json's keys. */
-json *family_defaults(const family *known);
-
-extern const family families[]; /* ends with a zeroed row */
+/* The keys that can hold a quantity in this family. By default that is `key` alone. */
+const char *family_spellings(const family *kind, const char *key);

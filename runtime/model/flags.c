@@ -38,9 +38,10 @@ const option_info model_options[] = {
     {"attention-factor", "X", "the final gain on cosine and sine"},
     {"mrope-section", "T,H,W", "M-RoPE: the pairs that follow each of three positions"},
     {"mrope-interleaved", NULL, "M-RoPE: deal the pairs out in turn, not in chunks"},
+    {"axes-dims", "N,...", "axial RoPE: the elements that each of up to four positions turns"},
     {"alibi", NULL, "an ALiBi bias on the scores in place of a rotation"},
     {"alibi-max-bias", "X", "ALiBi's last slope is 2^-X (default 8)"},
-    {"ignore-keys", "KEY,...", "read the file although these keys are not understood"},
+    {"ignore-keys", "KEY,...", "read the file although these keys of it were not used"},
     {0},
 };
 
@@ -138,6 +139,16 @@ static bool apply_field(const options *flags, const spec_field *which, model_rop
     return apply_value(flags, flag, which, rope, why);
 }
 
+static bool apply_axes(const options *flags, model_rope *rope, failure *why) {
+    if (!option_text(flags, "axes-dims"))
+        return true;
+    if (rope_is_alibi(&rope->spec))
+        return fail(why, FAILED_INPUT, "--axes-dims has no effect on ALiBi; leave it out");
+    credit(rope, "axes_dims", "axes-dims");
+    return option_ints(flags, "axes-dims", 0, ROPE_MAX_ROTARY_DIM, rope->axes_dims, ROPE_MAX_AXES,
+                       &rope->axis_count, why);
+}
+
 bool flags_apply(const options *flags, model_rope *rope, failure *why) {
     rope_spec *spec = &rope->spec;
     if ((option_text(flags, "alibi") || option_text(flags, "alibi-max-bias")) &&
@@ -145,6 +156,7 @@ bool flags_apply(const options *flags, model_rope *rope, failure *why) {
         spec->alibi_max_bias = 8;
         spec->attention_factor = 0;
         rope->shared_key = false;
+        rope->axis_count = 0;
         credit(rope, "alibi_max_bias", "alibi");
     }
     /* A slice that ran to the end of the head still does. */
@@ -154,7 +166,8 @@ bool flags_apply(const options *flags, model_rope *rope, failure *why) {
         json_set(rope->sources, "rotary_dim", json_new_text("the rest of the head"));
     }
     rope->shared_key |= option_text(flags, "shared-key") != NULL;
-    if (!apply_layout(flags, rope, why) || !apply_scheme(flags, rope, why))
+    if (!apply_layout(flags, rope, why) || !apply_scheme(flags, rope, why) ||
+        !apply_axes(flags, rope, why))
         return false;
     for (const spec_field *each = spec_fields; each->name; each++)
         if (!apply_field(flags, each, rope, why))

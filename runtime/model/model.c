@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "lib/frequencies.h"
+#include "model/axial.h"
 #include "model/flags.h"
 #include "model/source.h"
 #include "model/spec_fields.h"
@@ -59,7 +60,7 @@ static bool settle(model_rope *rope, const options *flags, const char *file, fai
     if (!flags_apply(flags, rope, why))
         return false;
     rope->spec = rope_with_defaults(&rope->spec);
-    if (!attach_lists(rope, file, why))
+    if (!axial_settle(rope, file, why) || !attach_lists(rope, file, why))
         return false;
     const char *fault = rope_spec_fault(&rope->spec);
     if (fault)

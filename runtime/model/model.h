@@ -24,6 +24,10 @@ typedef struct {
     double softmax_scale; /* MLA: what the engine multiplies scores by */
     json *sources;        /* for a rope_spec field's name, the key or default that set it */
     pair_list short_factor, long_factor, frequencies, divisors;
+
+    int axis_count;               /* axial RoPE: how many positions a token has; otherwise 0 */
+    int axes_dims[ROPE_MAX_AXES]; /* the elements that each of them turns */
+    uint8_t pair_axes[ROPE_MAX_PAIRS];
 } model_rope;
 
 typedef struct {
@@ -45,7 +49,7 @@ extern const option_info model_options[];
 /* Lists the presets, for --help. */
 void model_print_presets(FILE *out);
 
-/* `source` is a config.json, a folder, a .gguf file, a preset's name or NULL. Where --layout lists
+/* `source` is a model file, its folder, a preset's name or hub id, or NULL. Where --layout lists
  * both layouts, the model keeps its own. */
 model *model_load(const char *source, const options *flags, failure *why);
 void model_free(model *loaded);

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "model/spec_fields.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -123,142 +121,6 @@ static address address_of(const json *value) {
     return made;
 }
 
-/* Names that could bear on the rotation, the heads or which layers attend, in any letter case. */
-static const char suspect_keys[] =
-    "rope* *[!p]rope* *rotar* *rotat* *theta* *ntk* *yarn* *alibi* *nope* *freq* *scal* *base* "
-    "*interleav* *neox* *traditional* *layout* *axes* *axial* *pos* *seq*len* *context* *ctx* "
-    "*max*len* *head* *kv* *qk* *query* *key* *gqa* *mqa* *mla* *dim* *width* *hidden*size* "
-    "*embd* *emb*size* *embed* d?model dmodel *attn* *attention* *layer* *block* *depth* *window* "
-    "*sliding* *swa* *hybrid* *recurrent* *pattern* *model*type* *text*config*";
-
-static bool matches_any(const char *patterns, const char *text) {
-    while (*patterns) {
-        const size_t length = strcspn(patterns, " ");
-        char pattern[128] = "";
-        memcpy(pattern, patterns, length < sizeof pattern ? length : 0);
-        if (length && fnmatch(pattern, text, FNM_CASEFOLD) == 0)
-            return true;
-        patterns += length + strspn(patterns + length, " ");
-    }
-    return false;
-}
-
-static bool is_harmless(const char *harmless, const char *key, json *value) {
-    if (matches_any(harmless, key))
-        return true;
-    if (json_kind_of(value) == JSON_MAP || json_length(value))
-        return false;
-    char setting[160];
-    snprintf(setting, sizeof setting, "%s=%s", key, json_compact(value));
-    return matches_any(harmless, setting);
-}
-
-/* Adds the key to a set under its name for --ignore-keys: without indices into lists, and with _
- * for each character that a shell or a list with commas would misread. */
-static void add_flag_name(json *names, field key) {
-    char name[sizeof key.origin];
-    size_t length = 0;
-    for (const char *each = key.origin; *each; each++) {
-        const size_t digits = strspn(each + 1, "0123456789");
-        if (*each == '[' && each[digits + 1] == ']')
-            each += digits + 1;
-        else
-            name[length++] = isalnum((unsigned char)*each) || *each == '.' ? *each : '_';
-    }
-    name[length] = '\0';
-    json_set(names, length ? name : "_", NULL);
-}
-
-/* Everything under a suspect key is suspect. */
-static void find_unused(reader *in, field at, bool suspect, const char *harmless, json *names) {
-    if (!at.value || json_has(in->used, address_of(at.value).text))
-        return;
-    if (json_kind_of(at.value) == JSON_MAP) {
-        json *keys = json_keys(at.value);
-        for (int i = 0; i < json_length(keys); i++) {
-            const char *key = json_text(json_at(keys, i));
-            const field entry = field_in(at, key);
-            if (!is_harmless(harmless, key, entry.value))
-                find_unused(in, entry, suspect || matches_any(suspect_keys, key), harmless, names);
-        }
-        json_free(keys);
-    } else if (json_kind_of(json_at(at.value, 0)) == JSON_MAP) {
-        for (int i = 0; i < json_length(at.value); i++)
-            find_unused(in, field_at(at, i), suspect, harmless, names);
-    } else if (suspect) {
-        add_flag_name(names, at);
-    }
-}
-
-static bool is_waived(const reader *in, const char *name) {
-    const char *given = option_text(in->flags, "ignore-keys");
-    char *list = text_format(",%s,", given ? given : ""), *entry = text_format(",%s,", name);
-    const bool waived = strstr(list, entry) || strcmp(list, ",all,") == 0;
-    free(list);
-    free(entry);
-    return waived;
-}
-
-void reader_refuse_unused(reader *in, field map, const char *harmless) {
-    if (in->failed)
-        return;
-    json *names = json_new_map();
-    find_unused(in, map, !in->into->family_is_known, harmless, names);
-    json_free(in->into->unused);
-    json *unused = in->into->unused = json_keys(names);
-    json_free(names);
-
-    const char *first = NULL;
-    int refused = 0;
-    char list[512] = "";
-    for (int i = 0; i < json_length(unused); i++) {
-        const char *name = json_text(json_at(unused, i));
-        if (!is_waived(in, name) && !refused++)
-            first = name;
-        const size_t length = strlen(list);
-        snprintf(list + length, sizeof list - length, "%s%s", i ? "," : "", name);
-    }
-    if (!refused)
-        return;
-    char others[32] = "";
-    if (refused > 1)
-        snprintf(others, sizeof others, " (with %d more)", refused - 1);
-    reader_refuse(in,
-                  "%s%s is not understood, and could change the rotation, the heads or which "
-                  "layers attend; if it does not, or other flags cover it, give --ignore-keys %s",
-                  first, others, strlen(list) < sizeof list - 1 ? list : "all");
-}
-
-static bool bears_on_rope(const char *key) {
-    static const char *const parts[] = {"rotary", "ntk", "alibi", "position_embedding_type",
-                                        "original_max_position"};
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(key, parts[i]))
-            return true;
-    const char *rope = strstr(key, "rope");
-    return rope && (rope == key || rope[-1] != 'p'); /* not "property" */
-}
-
-static void list_unused(reader *in, field map, bool all) {
-    json *keys = json_keys(map.value);
-    for (int i = 0; i < json_length(keys); i++) {
-        const char *key = json_text(json_at(keys, i));
-        const field entry = field_in(map, key);
-        if (!entry.value || !(all || bears_on_rope(key)))
-            continue;
-        if (json_kind_of(entry.value) == JSON_MAP) {
-            list_unused(in, entry, true);
-        } else if (!json_has(in->used, address_of(entry.value).text)) {
-            char origin[sizeof entry.origin];
-            text_copy_valid(origin, sizeof origin, entry.origin);
-            json_append(in->into->unused, json_new_text(origin));
-        }
-    }
-    json_free(keys);
-}
-
-void reader_list_unused(reader *in, field map) { list_unused(in, map, false); }
-
 static bool same_rope(const model_rope *a, const model_rope *b) {
     /* Ropes of one name have the same lists. */
     return strcmp(a->name, b->name) == 0 && spec_scalars_equal(&a->spec, &b->spec);
@@ -315,9 +177,15 @@ field field_or(field first, field second) { return first.value || !second.value 
 void take(reader *in, field given, const char *credit) {
     if (!given.value)
         return;
-    json_set(in->used, address_of(given.value).text, NULL);
+    json_set(in->used, address_of(given.value).text, json_new_bool(true));
     if (credit)
         reader_credit(in, credit, given.origin);
+}
+
+void take_back(reader *in, field given) { json_set(in->used, address_of(given.value).text, NULL); }
+
+bool is_taken(const reader *in, field given) {
+    return json_get(in->used, address_of(given.value).text) != NULL;
 }
 
 /* Whether the value is there and acceptable. */

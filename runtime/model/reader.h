@@ -1,4 +1,4 @@
-/* What the readers of config.json and of GGUF share: typed values that remember their origin, and
+/* What the readers of JSON configs and of GGUF share: typed values that remember their origin, and
  * the model that they go into. The first error sticks, and later reads return their fallback, so
  * that a reader needs no test after each value. */
 #pragma once
@@ -57,11 +57,9 @@ void reader_credit(reader *in, const char *name, const char *origin);
  * could; in an unknown one every key could.
  *
  * `harmless` holds patterns with spaces between, where * stands for any text: "*_dropout" passes
- * such keys and all that is under them, and "*.use_alibi=false" passes that value alone. */
+ * such keys and all that is under them, and "*.use_alibi=false" passes that value alone. Inside
+ * a map with "rope" in its key, only patterns with a value count, and "key=*" passes any value. */
 void reader_refuse_unused(reader *in, field map, const char *harmless);
-
-/* Lists the keys in `map` and in its maps that bear on RoPE and were not taken. */
-void reader_list_unused(reader *in, field map);
 
 /* Gives the next layer this rope and the sources credited so far, or none if `rope` is NULL. */
 void reader_add_layer(reader *in, const model_rope *rope);
@@ -80,6 +78,9 @@ bool take_bool(reader *in, field given, const char *credit, bool fallback);
 const char *take_text(reader *in, field given, const char *credit, const char *fallback);
 void take_list(reader *in, field given, const char *credit, pair_list *list);
 void take_sections(reader *in, field given, rope_spec *spec); /* M-RoPE's three */
+
+void take_back(reader *in, field given); /* it counts as unused again */
+bool is_taken(const reader *in, field given);
 
 /* The stated width of a head, or else the hidden size over the head count, or --head-dim. */
 int take_head_dim(reader *in, field stated, field hidden_size, field heads);

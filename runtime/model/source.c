@@ -3,52 +3,56 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "model/config.h"
+#include "model/config_text.h"
 #include "model/gguf.h"
+#include "model/patterns.h"
 #include "model/presets.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static bool matches(const char *pattern, const char *name) {
-    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+/* A config, or a model's only or first GGUF file, but not a vision projector's. */
+static int is_model_file(const struct dirent *entry) {
+    const char *name = entry->d_name;
+    if (text_among(name, "config.json params.json"))
+        return true;
+    const bool later_part =
+        pattern_matches("*-[0-9]*-of-[0-9]*.gguf", name) && !pattern_matches("*-00001-of-*", name);
+    return pattern_matches("[!.]*.gguf", name) && !pattern_matches("*mmproj*", name) && !later_part;
 }
 
-/* A model's only or first GGUF file, and not a vision projector's. */
-static int starts_gguf_model(const struct dirent *entry) {
-    const char *name = entry->d_name;
-    return *name != '.' && matches("*.gguf", name) && !matches("*mmproj*", name) &&
-           (!matches("*-[0-9]*-of-[0-9]*.gguf", name) || matches("*-00001-of-*", name));
+static int gguf_first(const struct dirent **a, const struct dirent **b) {
+    const int order =
+        pattern_matches("*.json", (*a)->d_name) - pattern_matches("*.json", (*b)->d_name);
+    return order ? order : alphasort(a, b);
 }
 
 static char *file_in_folder(const char *folder, failure *why) {
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    char *path = text_format("%s%sconfig.json", folder, slash);
-    struct stat status;
-    const bool has_config = lstat(path, &status) == 0;
     struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, starts_gguf_model, alphasort);
-    if (count > 0 || !has_config) {
-        free(path);
-        path = NULL;
-        if (count < 0)
-            fail(why, FAILED_INPUT, "%s: cannot read it: %s", folder, strerror(errno));
-        else if (count == 0)
-            fail(why, FAILED_INPUT, "%s: holds no config.json or .gguf; name a model's folder",
-                 folder);
-        else if (count + has_config > 1) /* the two forms can differ in layout */
-            fail(why, FAILED_INPUT,
-                 "%s: holds both %s and %s; name the file that your engine loads", folder,
-                 entries[0]->d_name, has_config ? "config.json" : entries[1]->d_name);
-        else
-            path = text_format("%s%s%s", folder, slash, entries[0]->d_name);
-    }
+    const int count = scandir(folder, &entries, is_model_file, gguf_first);
+    const int error = errno;
+    char *path = NULL, *in_pipeline = text_format("%s%stransformer/config.json", folder, slash);
+    if (count < 0)
+        fail(why, FAILED_INPUT, "%s: cannot read it: %s", folder, strerror(error));
+    else if (count > 1) /* the forms can differ in layout */
+        fail(why, FAILED_INPUT, "%s: holds both %s and %s; name the file that your engine loads",
+             folder, entries[0]->d_name, entries[1]->d_name);
+    else if (count == 1)
+        path = text_format("%s%s%s", folder, slash, entries[0]->d_name);
+    else if (access(in_pipeline, F_OK) == 0) /* as diffusers saves a model */
+        path = text_format("%s", in_pipeline);
+    else
+        fail(why, FAILED_INPUT,
+             "%s: holds no config.json, params.json or .gguf; name a model's folder", folder);
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+    free(in_pipeline);
     return path;
 }
 
@@ -57,8 +61,7 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static void read_config_text(reader *in, const char *text, size_t length) {
-    json *root = json_parse(text, length, in->file, in->why);
-    in->failed = !root;
+    json *root = config_parse(in, text, length);
     if (root)
         config_read(in, root);
     json_free(root);
@@ -86,12 +89,28 @@ static void read_regular_file(reader *in) {
         reader_refuse(in, "saved as UTF-16, which is not JSON; save it as UTF-8");
     else if (start[strspn(start, " \t\r\n")] == '<')
         reader_refuse(in, "a web page, not the model's file; download the raw file");
-    else if (matches("*.safetensors", in->file))
+    else if (pattern_matches("*.safetensors", in->file))
         reader_refuse(in, "holds only weights; name the config.json beside it");
-    else if (starts_with(start, "GGUF") || matches("*.gguf", in->file))
+    else if (starts_with(start, "GGUF") || pattern_matches("*.gguf", in->file))
         gguf_read(in);
     else
         read_config_file(in);
+}
+
+/* For a name that is neither a file nor a preset. */
+static bool refuse_name(const char *name, int error, failure *why) {
+    const char *slash = strrchr(name, '/');
+    const char *near = preset_near(slash ? slash + 1 : name);
+    const bool like_hub_id =
+        slash && !pattern_matches("[./~]*", name) && !patterns_match("*.json *.gguf", name);
+    fail(why, FAILED_INPUT, "%s: %s, and no preset has that name; ", name, strerror(error));
+    if (like_hub_id)
+        fail(why, FAILED_INPUT,
+             "%sif it is a model on a hub, download its config.json and name that file; ",
+             why->text);
+    if (near)
+        return fail(why, FAILED_INPUT, "%sdid you mean %s?", why->text, near);
+    return fail(why, FAILED_INPUT, "%s--help lists the presets", why->text);
 }
 
 bool source_read(const char *source, const options *flags, model *into, char **file, failure *why) {
@@ -100,12 +119,8 @@ bool source_read(const char *source, const options *flags, model *into, char **f
     const bool exists = source && stat(source, &status) == 0;
     const int error = errno;
     const char *preset = exists ? NULL : preset_config(name);
-    if (!exists && !preset) {
-        const char *near = preset_near(name);
-        return fail(why, FAILED_INPUT, "%s: %s, and no preset has that name; %s%s%s", name,
-                    strerror(error), near ? "did you mean " : "--help lists them", near ? near : "",
-                    near ? "?" : "");
-    }
+    if (!exists && !preset)
+        return refuse_name(name, error, why);
     *file = exists && S_ISDIR(status.st_mode) ? file_in_folder(name, why) : text_format("%s", name);
     if (!*file)
         return false;

@@ -3,8 +3,6 @@
 
 #include "model/model.h"
 
-#define CONFIG_MAX_BYTES (8 << 20)
-
 /* Fills in the model's name, layers and ropes, which are not checked yet. *file gets a new string:
  * what messages should call the source. */
 bool source_read(const char *source, const options *flags, model *into, char **file, failure *why);

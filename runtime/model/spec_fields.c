@@ -44,6 +44,7 @@ const spec_field spec_fields[] = {
     {TOP(attention_factor), SPEC_NUMBER, ANY, 1e-6, 1e6, 0},
     {TOP(mrope_section), SPEC_SECTION, ROTATION, 0, ROPE_MAX_PAIRS, 0},
     {TOP(mrope_interleaved), SPEC_SWITCH, ROTATION, 0, 0, 0},
+    {TOP(pair_axes), SPEC_AXES, ROTATION, 0, 0, 0},
     {TOP(alibi_max_bias), SPEC_NUMBER, USE_ALIBI, 1e-3, 64, 0},
     {0},
 };
@@ -82,6 +83,11 @@ json *spec_value(const rope_spec *spec, const spec_field *which) {
         for (int i = 0; value && i < 3; i++)
             json_append(value, json_new_int(ints[i]));
         break;
+    case SPEC_AXES:
+        value = spec->pair_axes ? json_new_list() : NULL;
+        for (int i = 0; value && i < spec->rotary_dim / 2; i++)
+            json_append(value, json_new_int(spec->pair_axes[i]));
+        break;
     case SPEC_LIST:
         value = *list ? json_new_list() : NULL;
         for (int i = 0; value && i < spec->rotary_dim / 2; i++)
@@ -103,6 +109,7 @@ bool spec_scalars_equal(const rope_spec *a, const rope_spec *b) {
                                    [SPEC_SWITCH] = sizeof(int),
                                    [SPEC_NUMBER] = sizeof(double),
                                    [SPEC_SECTION] = sizeof a->mrope_section,
+                                   [SPEC_AXES] = 0,
                                    [SPEC_LIST] = 0};
     for (const spec_field *each = spec_fields; each->name; each++)
         if (memcmp(spec_member(a, each), spec_member(b, each), sizes[each->kind]) != 0)

@@ -10,6 +10,7 @@ typedef enum {
     SPEC_SWITCH,
     SPEC_NUMBER,
     SPEC_SECTION,
+    SPEC_AXES, /* no flag sets it */
     SPEC_LIST
 } spec_field_kind;
 

@@ -15,7 +15,7 @@ static void check_spec(const rope_spec *spec) {
     double frequencies[ROPE_MAX_PAIRS];
     rope_frequencies(spec, frequencies);
     for (int i = 0; i < spec->rotary_dim / 2; i++)
-        assert(isfinite(frequencies[i]) && rope_pair_axis(spec, i) < 3);
+        assert(isfinite(frequencies[i]) && rope_pair_axis(spec, i) < ROPE_MAX_AXES);
 }
 
 static void check_load(const char *path, int argc, char **argv) {

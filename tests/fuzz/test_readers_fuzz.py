@@ -10,6 +10,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 import pytest
+from sample_models import CASES
 from tools import lacking
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,7 +37,8 @@ def fuzzer(tmp_path_factory):
     cache = dict(re.findall(r"^JSON_C_(\w+):INTERNAL=(.*)", settings, re.MULTILINE))
     json_c = [*f"{cache['CFLAGS']};{cache['LDFLAGS']}".split(";"), f"-Wl,-rpath,{cache['LIBDIR']}"]
     command = [compiler_with_libfuzzer(folder), "-g", "-O1", "-D_GNU_SOURCE", *SANITIZE]
-    command += ["-Iruntime", "-Itemplates", "tests/fuzz/readers.c", *SOURCES, *filter(None, json_c)]
+    command += ["-Iruntime", "-Itemplates", f"-I{BUILD / 'generated'}"]
+    command += ["tests/fuzz/readers.c", *SOURCES, *filter(None, json_c)]
     subprocess.run([*command, "-lm", "-o", folder / "readers"], cwd=ROOT, check=True)
     return folder / "readers"
 
@@ -55,6 +57,8 @@ def seed_configs(corpus):
     for name, block in blocks.items():
         keys = {"model_type": name, "text_config": {**shape, "rope_scaling": block}}
         (corpus / name).write_text(json.dumps(keys))
+    for name, (keys, _) in CASES.items():
+        (corpus / f"sample-{name}").write_text(json.dumps(keys))
 
 
 def seed_ggufs(corpus):
@@ -85,7 +89,7 @@ def test_any_file_gives_a_model_or_a_refusal(fuzzer, tmp_path, seed):
     corpus = tmp_path / "corpus"
     corpus.mkdir()
     seed(corpus)
-    text = "".join(source.read_text() for source in SOURCES)
+    text = "".join(source.read_text() for source in [*SOURCES, *ROOT.glob("runtime/model/*.json")])
     words = sorted(set(re.findall(r'"[a-z][a-z0-9_.-]{2,40}"', text)))
     (tmp_path / "words").write_text("\n".join(words))
     length = f"-max_total_time={SECONDS}" if SECONDS else "-runs=3000"

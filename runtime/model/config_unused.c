@@ -1,0 +1,161 @@
+/* config_keys.json lists the harmless keys by subject, as patterns for reader_refuse_unused. It
+ * also lists restatements: for a quantity, the keys that may go unused if they hold its value. */
+#include "model/config_unused.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/config_base.h"
+#include "model/config_layers.h"
+#include "model/patterns.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const unsigned char table_text[] = {
+#include "config_keys.inc"
+};
+
+/* Takes each value in `copy` that `original` has too, under the same keys. */
+static void take_copies(reader *in, json *copy, const json *original) {
+    json_member each = {0};
+    while (json_next(copy, &each)) {
+        const json *counterpart = json_get(original, each.key);
+        if (json_kind_of(each.value) == JSON_MAP)
+            take_copies(in, each.value, counterpart);
+        else if (counterpart && json_equal(each.value, counterpart))
+            take(in, (field){.value = each.value}, NULL);
+    }
+}
+
+static bool restates(const char *quantity, const json *value, const rope_spec *spec, int layers) {
+    const double given = json_kind_of(value) == JSON_BOOL ? json_true(value) : json_number(value);
+    if (strcmp(quantity, "rotary_share") == 0)
+        return floor(given * spec->head_dim) == spec->rotary_dim;
+    const struct {
+        const char *name;
+        double value;
+    } quantities[] = {{"hidden_size", (double)spec->q_heads * spec->head_dim},
+                      {"q_heads", spec->q_heads},
+                      {"kv_heads", spec->kv_heads},
+                      {"head_dim", spec->head_dim},
+                      {"rotary_dim", spec->rotary_dim},
+                      {"base", spec->base},
+                      {"layers", layers},
+                      {"max_position", spec->max_position},
+                      {"original_max_position", spec->scaling.original_max_position},
+                      {"interleaved", spec->layout == ROPE_INTERLEAVED},
+                      {"mrope_interleaved", spec->mrope_interleaved}};
+    for (int i = 0; i < COUNT_OF(quantities); i++)
+        if (strcmp(quantity, quantities[i].name) == 0)
+            return given == quantities[i].value;
+    return false;
+}
+
+static void take_restatements(reader *in, field map, const json *restatements) {
+    const model *read = in->into;
+    json_member quantity = {0};
+    while (json_next(restatements, &quantity)) {
+        word key;
+        for (const char *keys = json_text(quantity.value); words_next(&keys, &key);) {
+            const field given = field_in(map, key.text);
+            for (int i = 0; given.value && i < read->rope_count; i++)
+                if (restates(quantity.key, given.value, &read->ropes[i].spec, read->layer_count))
+                    take(in, given, NULL);
+        }
+    }
+}
+
+/* For the text model's keys, or those of a config round it or beside it. */
+static void take_agreeing_keys(const config *from, field map, const json *restatements) {
+    reader *in = from->in;
+    if (map.value && map.value != from->text.value) {
+        take_copies(in, map.value, from->text.value);
+        /* In a wrapper these describe the projector. */
+        take(in, field_in(map, "hidden_size"), NULL);
+        take(in, field_in(map, "scale_factor"), NULL);
+        take(in, field_in(map, "window_size"), NULL);
+    }
+    take_restatements(in, map, restatements);
+    word key;
+    for (const char *keys = "rope_scaling rope_parameters"; words_next(&keys, &key);) {
+        const field block = field_in(map, key.text);
+        take_restatements(in, block, restatements);
+        if (block.value != from->block.value)
+            take_copies(in, block.value, from->block.value);
+    }
+}
+
+/* Files state several lengths, such as the one trained on and the tokenizer's. They can go unused
+ * once the file's own context length has been read. */
+static void take_other_lengths(const config *from, const json *restatements) {
+    if (!config_stated(from, "max_position_embeddings").value)
+        return;
+    word key;
+    for (const char *keys = json_text_at(restatements, "max_position"); words_next(&keys, &key);)
+        take(from->in, field_in(from->text, key.text), NULL);
+}
+
+static void take_keys_of_absent_layers(const config *from, const json *layer_types) {
+    reader *in = from->in;
+    word type;
+    for (const char *types = ROTATING_LAYER_TYPES; words_next(&types, &type);)
+        if (!json_has(layer_types, type.text))
+            take(in, field_in(from->block, type.text), NULL);
+    if (!config_has_trait(from, TWO_ROPES))
+        return;
+    if (!json_has(layer_types, "sliding_attention"))
+        take(in, config_local_base(from), NULL);
+    if (!json_has(layer_types, "full_attention")) {
+        take(in, config_stated(from, "rope_theta"), NULL);
+        take(in, config_stated(from, "rope_scaling"), NULL);
+    }
+}
+
+/* Families differ in what they do in full and in sliding layers: some rotate only one kind. In an
+ * unknown family the types are understood only if the file gives each its rotation. */
+static void doubt_unknown_layer_types(const config *from, const json *layer_types) {
+    const bool windowed =
+        json_has(layer_types, "sliding_attention") || json_has(layer_types, "chunked_attention");
+    const bool one_rope = strcmp(from->in->into->ropes[0].name, "default") == 0;
+    if (!from->family.name && one_rope && windowed && json_has(layer_types, "full_attention"))
+        take_back(from->in, config_stated(from, "layer_types"));
+}
+
+/* Frees `patterns`, and returns it with those of each subject added. */
+static char *with_patterns(char *patterns, const json *subjects) {
+    json_member subject = {0};
+    while (json_next(subjects, &subject))
+        for (int i = 0; i < json_length(subject.value); i++) {
+            char *longer = text_format("%s %s", patterns, json_text(json_at(subject.value, i)));
+            free(patterns);
+            patterns = longer;
+        }
+    return patterns;
+}
+
+void config_check_unused(const config *from, field root, const json *layer_types) {
+    reader *in = from->in;
+    if (in->failed || !in->into->rope_count)
+        return;
+    json *table = json_parse((const char *)table_text, sizeof table_text, "", &(failure){0});
+    const json *restatements = json_get(table, "restatements");
+    take_agreeing_keys(from, from->text, restatements);
+    take_agreeing_keys(from, root, restatements);
+    word key;
+    for (const char *keys = "thinker_config vlm_config text_config encoder";
+         words_next(&keys, &key);)
+        take_agreeing_keys(from, field_in(root, key.text), restatements);
+    take_agreeing_keys(from, field_in(field_in(root, "encoder"), "text_config"), restatements);
+    take_other_lengths(from, restatements);
+    take_keys_of_absent_layers(from, layer_types);
+    doubt_unknown_layer_types(from, layer_types);
+
+    char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
+    harmless = with_patterns(harmless, json_get(table, "harmless"));
+    if (from->family.name)
+        harmless = with_patterns(harmless, json_get(table, "harmless_in_known_families"));
+    reader_refuse_unused(in, root, harmless);
+    free(harmless);
+    json_free(table);
+}
