@@ -86,7 +86,7 @@ def test_flags_describe_mla_mrope_and_alibi():
         ("baichuan-13b --base 500", "no effect on ALiBi"),
         ("gemma-3-4b --alibi", "several rotations"),
         ("llama3.1-8b", "did you mean llama-3.1-8b?"),
-        ("someone/Llama-3.1-8B-128k", "download its config.json and name that file; did you mean"),
+        ("someone/Llama-3.1-8B-128k", "name that file; the nearest preset is llama-3.1-8b"),
         ("someone/novel-7b", "download its config.json"),
         ("--axes-dims 16,56", "adds up to 72"),
         ("--axes-dims 63,65", "must be even"),

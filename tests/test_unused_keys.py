@@ -60,6 +60,8 @@ def saved(tmp_path):
         ({**NOVEL, "rope_traditional": True}, "rope_traditional"),
         ({**NOVEL, "axes_dims_rope": [16, 56, 56]}, "axes_dims_rope"),
         ({**NOVEL, "full_attention_interval": 4}, "full_attention_interval"),
+        ({**NOVEL, "sliding_window": 512}, "sliding_window"),
+        ({**NOVEL, "kv_lora_rank": 512}, "kv_lora_rank"),
         ({**NOVEL, "mamba_d_state": 16}, "mamba_d_state"),
         ({**NOVEL, "layer_types": MIXED}, "layer_types"),
         ({**NOVEL, "block_configs": [{"attention": {"x": 1}}]}, "block_configs.attention.x"),
@@ -86,7 +88,8 @@ def test_a_waiver_covers_only_the_keys_that_it_names(saved):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"vocab_size": 9, "rms_norm_eps": 1e-5, "attention_dropout": 0.1, "sliding_window": 64},
+        {"vocab_size": 9, "rms_norm_eps": 1e-5, "attention_dropout": 0.1},
+        {"sliding_window": 64, "use_sliding_window": False},
         {"vision_config": {"rope_theta": 100}, "quantization_config": {"lm_head": False}},
         {"n_kv_heads": 4, "dim": 512, "rotary_pct": 1.0, "rope_interleaved": False},
         {"model_max_length": 99, "rope_scaling": None, "rope_novelty": None},

@@ -91,7 +91,8 @@ static void check_overruled_bases(const config *from, field base, double value) 
         take(in, stated, NULL);
         return;
     }
-    if (from->block.value && hidden.value && json_number(hidden.value) != value)
+    if (from->block.value && !from->keyed_block && hidden.value &&
+        json_number(hidden.value) != value)
         reader_refuse(in,
                       "%s is %s, but rope_scaling hides it and the base would be %g; merge the "
                       "two blocks",

@@ -72,6 +72,7 @@ void config_read_heads(const config *from, rope_spec *spec) {
     field width = nullable(from, "head_dim");
     if (is_latent(from)) {
         take(in, width, NULL); /* transformers overwrites it */
+        take(in, config_stated(from, "kv_lora_rank"), NULL);
         return;
     }
     if (has_global_heads(from))

@@ -1,5 +1,6 @@
 #include "model/config_lookup.h"
 
+#include "base/text.h"
 #include "model/patterns.h"
 
 #include <string.h>
@@ -29,7 +30,10 @@ static field first_spelled(field map, const char *spellings) {
 }
 
 field config_stated(const config *from, const char *key) {
-    return first_spelled(from->text, family_spellings(&from->family, key));
+    const char *spellings = family_spellings(&from->family, key);
+    const field found = first_spelled(from->text, spellings);
+    /* A message about a missing key names the usual spelling, if the family has that. */
+    return !found.value && text_among(key, spellings) ? field_in(from->text, key) : found;
 }
 
 field config_default(const config *from, const char *key) { return field_in(from->defaults, key); }

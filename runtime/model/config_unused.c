@@ -112,14 +112,19 @@ static void take_keys_of_absent_layers(const config *from, const json *layer_typ
     }
 }
 
-/* Families differ in what they do in full and in sliding layers: some rotate only one kind. In an
- * unknown family the types are understood only if the file gives each its rotation. */
-static void doubt_unknown_layer_types(const config *from, const json *layer_types) {
+/* Families differ in what they do in full and in sliding layers: some rotate only one kind. So an
+ * unknown family's window is understood only if it is off or the file says which layers have it,
+ * and a mix of types only if the file gives each its rotation. */
+static void judge_unknown_windows(const config *from, const json *layer_types) {
+    const field types = config_stated(from, "layer_types");
+    const json *used = config_stated(from, "use_sliding_window").value;
+    if (types.value || (used && !json_true(used)))
+        take(from->in, config_stated(from, "sliding_window"), NULL);
     const bool windowed =
         json_has(layer_types, "sliding_attention") || json_has(layer_types, "chunked_attention");
     const bool one_rope = strcmp(from->in->into->ropes[0].name, "default") == 0;
-    if (!from->family.name && one_rope && windowed && json_has(layer_types, "full_attention"))
-        take_back(from->in, config_stated(from, "layer_types"));
+    if (one_rope && windowed && json_has(layer_types, "full_attention"))
+        take_back(from->in, types);
 }
 
 /* Frees `patterns`, and returns it with those of each subject added. */
@@ -149,7 +154,8 @@ void config_check_unused(const config *from, field root, const json *layer_types
     take_agreeing_keys(from, field_in(field_in(root, "encoder"), "text_config"), restatements);
     take_other_lengths(from, restatements);
     take_keys_of_absent_layers(from, layer_types);
-    doubt_unknown_layer_types(from, layer_types);
+    if (!from->family.name)
+        judge_unknown_windows(from, layer_types);
 
     char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
     harmless = with_patterns(harmless, json_get(table, "harmless"));

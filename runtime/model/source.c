@@ -103,14 +103,16 @@ static bool refuse_name(const char *name, int error, failure *why) {
     const char *near = preset_near(slash ? slash + 1 : name);
     const bool like_hub_id =
         slash && !pattern_matches("[./~]*", name) && !patterns_match("*.json *.gguf", name);
-    fail(why, FAILED_INPUT, "%s: %s, and no preset has that name; ", name, strerror(error));
+    fail(why, FAILED_INPUT, "%s: %s, and no preset has that name", name, strerror(error));
     if (like_hub_id)
         fail(why, FAILED_INPUT,
-             "%sif it is a model on a hub, download its config.json and name that file; ",
+             "%s; if it is a model on a hub, download its config.json and name that file",
              why->text);
-    if (near)
-        return fail(why, FAILED_INPUT, "%sdid you mean %s?", why->text, near);
-    return fail(why, FAILED_INPUT, "%s--help lists the presets", why->text);
+    if (!near)
+        return fail(why, FAILED_INPUT, "%s; --help lists the presets", why->text);
+    if (like_hub_id)
+        return fail(why, FAILED_INPUT, "%s; the nearest preset is %s", why->text, near);
+    return fail(why, FAILED_INPUT, "%s; did you mean %s?", why->text, near);
 }
 
 bool source_read(const char *source, const options *flags, model *into, char **file, failure *why) {
