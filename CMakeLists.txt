@@ -23,7 +23,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*/*.c)
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*/*.c runtime/ops/*/*.c)
 list(FILTER runtime_sources EXCLUDE REGEX "runtime/cli/main\\.c$")
 add_library(ropetune_runtime STATIC ${runtime_sources})
 target_include_directories(ropetune_runtime PUBLIC runtime templates)

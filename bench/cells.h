@@ -1,60 +1,43 @@
-/* What the benchmark times: shapes, and the cells that pair them with a call. */
+/* What the benchmark times. Each operation lists its cells in its descriptor. */
 #pragma once
 
-#include "base/options.h"
-#include "lib/kernel.h"
+#include "ops/problems.h"
+
+/* The fields of a cell's name. */
+enum {
+    CELL_JOB,
+    CELL_SHAPE,
+    CELL_FIRST_OPTION,
+    CELL_SECOND_OPTION,
+    CELL_SIZE,
+    CELL_MEMORY,
+    CELL_FIELDS
+};
 
 typedef struct {
-    const char *name;
-    const char *model;     /* a preset or shape flags, as `ropetune tune` takes them */
-    const char *tuned_as;  /* the shape whose header serves this one; NULL: its own */
-    int q_heads, kv_heads; /* in place of the model's, unless q_heads is 0 */
-} shape;
-
-enum { SHAPE_COUNT = 12 };
-extern const shape shapes[SHAPE_COUNT]; /* the first has the header that "untuned" cells borrow */
-
-/* The index of the shape whose header serves this one. */
-int shape_header(int index);
-
-typedef enum {
-    JOB_ROTATE,
-    JOB_COPY,
-    JOB_INVERSE,
-    JOB_TABLES,
-    JOB_FILL,
-    JOB_PROLOGUE,
-    JOB_SHIFT,
-    JOB_ALIBI,
-    JOB_THREADS,
-    JOB_UNTUNED,
-    JOB_INIT,
-    JOBS
-} job;
-
-extern const char *const job_names[JOBS];
-
-/* The operation whose kernels do the job. */
-rope_op job_op(job kind);
-
-typedef enum {
-    MEMORY_ALIGNED, /* on a page, in [B,S,H,D] order */
-    MEMORY_MALLOC,  /* 16 bytes further on */
-    MEMORY_BHSD,
-    MEMORIES
-} memory_kind;
-
-extern const char *const memory_names[MEMORIES];
-
-typedef struct {
-    char name[80]; /* job/shape/dtype/layout/tokens/memory */
-    job kind;
-    int shape;
-    rope_dtype dtype;
-    rope_layout layout;
-    int tokens;
-    memory_kind memory;
+    const operation *op;
+    const bench_shape *shape;
+    char name[CELL_FIELDS * 24];
+    char fields[CELL_FIELDS][24];
+    int size;
+    model *model;
+    problem_list problems; /* the first is the cell's */
 } cell;
 
-/* A new list of the cells that --full, --filter and --tokens select. Selecting none is an error. */
-cell *cells_select(const options *parsed, int *count, failure *why);
+typedef struct {
+    cell *each;
+    int count;
+} cell_list;
+
+/* The cells that --full, --filter and --tokens select. Selecting none is an error. */
+bool cells_select(cell_list *cells, const options *parsed, failure *why);
+void cells_free(cell_list *cells);
+void cell_free(cell *one);
+
+bool cell_is(const cell *one, const char *job);
+
+/* Its operation's word for --ops. */
+const char *cell_word(const cell *one);
+
+/* Cuts `text` at its spaces, appends the words to `words`, and returns the new count. */
+int add_words(char *text, char **words, int count);

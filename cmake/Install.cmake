@@ -13,7 +13,7 @@ set_target_properties(ropetune PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/ropetune;${library_folders}")
 install(TARGETS ropetune EXPORT ropetuneTargets DESTINATION bin)
 install(DIRECTORY gen templates DESTINATION ${data} PATTERN __pycache__ EXCLUDE)
-install(FILES LICENSE README.md DESTINATION share/doc/ropetune OPTIONAL)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc/ropetune OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/ropetune)
 
 install(CODE "set(system_folders [[${system_folders}]])")

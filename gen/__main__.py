@@ -3,6 +3,7 @@
 targets, candidates   a manifest, and beside it the C files that it names
 version               a manifest with only the digest of the templates
 header                the tuned header, from {"result", "prefix"}
+probe                 C that exports the functions of a header with {"prefix"}
 available             which of stored results' candidates are still in the search space
 report                the HTML report
 """
@@ -20,6 +21,7 @@ COMMANDS: dict[str, Callable[[Any, Path], str]] = {
     "candidates": lambda request, folder: json.dumps(batches.write_candidates(request, folder)),
     "version": lambda *_: json.dumps({"templates": render.templates_digest()}),
     "header": lambda request, _: header.header(request["result"], request["prefix"]),
+    "probe": lambda request, _: header.probe(request["prefix"]),
     "available": lambda request, _: json.dumps(available.available(request)),
     "report": lambda request, _: report.report(request),
 }

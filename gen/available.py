@@ -1,22 +1,16 @@
 """Finds the candidates of stored results in today's search space."""
 
-from collections.abc import Mapping
+import json
 from functools import cache
-from typing import Any
 
-from gen import space
-from gen.header import failed_targets
-from gen.space import Candidate, Problem
-from gen.targets import BY_NAME, Target
-
-Record = Mapping[str, Any]
+from gen.candidate import Candidate, Record
+from gen.operations import OPERATIONS
+from gen.targets import BY_NAME, failed_targets
 
 
 @cache
-def _today(problem: Problem, target: Target) -> list[tuple[str, Record]]:
-    general = space.general_kernel_for(problem, target)
-    found = [*([Candidate(general)] if general else []), *space.candidates(problem, target)]
-    return [(each.name, each.axes) for each in found]
+def _today(operation: str, key: str, target: str) -> list[Candidate]:
+    return list(OPERATIONS[operation].candidates(json.loads(key), BY_NAME[target]))
 
 
 def _distance(then: Record, now: Record) -> tuple[int, float]:
@@ -26,20 +20,21 @@ def _distance(then: Record, now: Record) -> tuple[int, float]:
     return len(pairs), sum(abs(a - b) / (abs(a) + abs(b)) for a, b in numbers)
 
 
-def _nearest(name: str, record: Record) -> Record | None:
-    then = record["axes"]
-    try:
-        today = _today(Problem.read(record), BY_NAME[then["target"]])
-        _, axes = min(today, key=lambda each: (_distance(then, each[1]), each[0] != name))
-    except (KeyError, ValueError):
-        return None
-    return {"axes": axes, "exact": _distance(then, axes)[0] == 0}
+def nearest(problem: Record, name: str, axes: Record) -> Candidate:
+    """Today's candidate for a stored one, of the same problem and target."""
+    today = _today(problem["operation"], json.dumps(problem["key"]), axes["target"])
+    return min(today, key=lambda each: (_distance(axes, each.axes), each.name != name))
 
 
 def available(request: Record) -> dict[str, Record | None]:
     """For each name, the nearest candidate of its target today; None if a header cannot hold it."""
     failed = failed_targets(request["compilers"])
-    return {
-        name: None if record["axes"]["target"] in failed else _nearest(name, record)
-        for name, record in request["candidates"].items()
-    }
+    found: dict[str, Record | None] = dict.fromkeys(request["candidates"])
+    for name, stored in request["candidates"].items():
+        try:
+            axes = nearest(stored, name, stored["axes"]).axes
+        except (KeyError, TypeError, ValueError):
+            continue
+        if axes["target"] not in failed:
+            found[name] = {"axes": axes, "exact": _distance(stored["axes"], axes)[0] == 0}
+    return found

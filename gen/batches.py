@@ -1,71 +1,68 @@
 """Renders kernels into files to compile, and says in a manifest where each one is."""
 
-from collections.abc import Mapping, Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gen import space
+from gen.candidate import Candidate, Kernel, Record
+from gen.operations import OPERATIONS, Operation
 from gen.render import Sources, render, templates_digest
-from gen.space import Candidate, Kernel, Problem
 from gen.targets import BY_NAME, TARGETS, Target
-from gen.tiles import tiles
 
-Record = dict[str, Any]
+
+def _fallbacks(target: Target) -> list[Kernel]:
+    return [each.kernel for op in OPERATIONS.values() for each in op.fallbacks(target)]
 
 
 def _batch(
-    folder: Path, name: str, target: Target, kernels: Sequence[Kernel], base: bool
+    path: Path, target: Target, kernels: Sequence[Kernel], operations: Iterable[Operation]
 ) -> Record:
-    path = folder / f"{name}.c"
-    text = render("batch.c.j2", sources=Sources(), target=target, kernels=kernels, with_target=base)
+    values = {"target": target, "kernels": kernels, "operations": list(operations)}
+    text = render("batch.c.j2", sources=Sources(), is_base=path.stem == target.name, **values)
     path.write_text(text, "utf-8")
     return {"file": path.name, "target": target.name, "kernels": len(kernels)}
 
 
-def write_targets(request: Mapping[str, Any], folder: Path) -> Record:
-    """One batch for each target of request["arch"], with its entry points and general kernels."""
-    targets = [target for target in TARGETS if target.arch in (None, request["arch"])]
-    return {
-        "templates": templates_digest(),
-        "batches": [
-            _batch(folder, target.name, target, space.general_kernels(target), base=True)
-            for target in targets
-        ],
-    }
+def write_targets(request: Record, folder: Path) -> Record:
+    """A base batch for each target of request["arch"], with its helpers and fallbacks."""
+    batches = [
+        _batch(folder / f"{target.name}.c", target, _fallbacks(target), OPERATIONS.values())
+        for target in TARGETS
+        if target.arch in (None, request["arch"])
+    ]
+    return {"templates": templates_digest(), "batches": batches}
 
 
-def _entry(
-    candidate: Candidate, problem: int, place: int, batch: int | None, kernel: int
-) -> Record:
-    return {
-        "name": candidate.name,
-        "problem": problem,
-        "place": place,
-        "batch": batch,  # None: the target's own
-        "kernel": kernel,
-        "size": sum(len(tile.steps) for tile in tiles(candidate.kernel))
-        + candidate.kernel.prefetch,
-        "axes": candidate.axes,
-    }
+def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -> dict[str, Any]:
+    """With no batch, the kernel is a fallback, in its target's base batch."""
+    hints = ("name", "axes", "schedule", "needs_memory", "for_ram", "redundant_up_to")
+    place = {"problem": problem, "batch": batch, "kernel": kernel, "size": candidate.kernel.size}
+    return {hint: getattr(candidate, hint) for hint in hints} | place
 
 
-def write_candidates(request: Mapping[str, Any], folder: Path) -> Record:
-    """A batch for each target and problem, so that other requests find it in the cache."""
-    batches: list[Record] = []
+def write_candidates(request: Record, folder: Path) -> Record:
+    """A batch for each problem and target, so that other requests find it in the cache. Batches
+    and candidates are listed in the order in which a short budget is spent: the fallbacks, each
+    problem on its best target, each on its second best, and so on."""
     entries: list[Record] = []
-    for name, (index, record) in product(request["targets"], enumerate(request["problems"])):
-        target, problem = BY_NAME[name], Problem.read(record)
-        general = space.general_kernel_for(problem, target)
-        if general:
-            exported = space.general_kernels(target).index(general)
-            entries.append(_entry(Candidate(general), index, 0, None, exported))
-        found = [each for each in space.candidates(problem, target) if each.kernel != general]
-        kernels = list(dict.fromkeys(candidate.kernel for candidate in found))
+    searches = []
+    for index, problem in enumerate(request["problems"]):
+        operation, rank = OPERATIONS[problem["operation"]], 0
+        for target in (BY_NAME[name] for name in request["targets"]):
+            base, found = _fallbacks(target), list(operation.candidates(problem["key"], target))
+            entries += [
+                _entry(each, index, None, base.index(each.kernel))
+                for each in found
+                if each.kernel in base
+            ]
+            if searched := [each for each in found if each.kernel not in base]:
+                searches.append((rank, index, operation, target, searched))
+                rank += 1
+    batches: list[Record] = []
+    for _, index, operation, target, searched in sorted(searches, key=lambda each: each[:2]):
+        kernels = list(dict.fromkeys(each.kernel for each in searched))
         entries += [
-            _entry(candidate, index, place, len(batches), kernels.index(candidate.kernel))
-            for place, candidate in enumerate(found)
+            _entry(each, index, len(batches), kernels.index(each.kernel)) for each in searched
         ]
-        if kernels:
-            batches.append(_batch(folder, f"{name}-{index}", target, kernels, base=False))
+        batches.append(_batch(folder / f"{target.name}-{index}.c", target, kernels, [operation]))
     return {"batches": batches, "candidates": entries}

@@ -1,6 +1,7 @@
 """Writing C: layout, and users' text that must stay text."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 _OWN = "\0"  # brackets text that with_prefix must leave alone
 
@@ -33,12 +34,16 @@ def string_literal(text: object) -> str:
     return f'{_OWN}"{escaped.decode()}"{_OWN}'
 
 
-def with_prefix(text: str, prefix: str) -> str:
-    """Renames rope_ and ROPE_ everywhere but in comment() and string_literal()."""
+def initialiser(values: Sequence[object]) -> str:
+    return "{" + ", ".join(map(str, values or [0])) + "}"
+
+
+def with_prefix(text: str, prefix: str, also: Mapping[str, str] | None = None) -> str:
+    """Replaces rope_, ROPE_ and the words in `also`, except in comment() and string_literal()."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
         raise ValueError(f"the prefix {prefix!r} is not a C identifier")
-    names = {"rope_": f"{prefix}_", "ROPE_": f"{prefix.upper()}_"}
+    names = {**(also or {}), "rope_": f"{prefix}_", "ROPE_": f"{prefix.upper()}_"}
+    usual = re.compile(rf"\b({'|'.join(names)})")
     parts = text.split(_OWN)
-    usual = re.compile(r"\b(rope|ROPE)_")
     parts[::2] = (usual.sub(lambda old: names[old[0]], own) for own in parts[::2])
     return "".join(parts)

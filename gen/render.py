@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,18 @@ from typing import Any
 import jinja2
 
 from gen import ctext
-from gen.space import Kernel
+from gen.candidate import Kernel
+from gen.lists import TEMPLATES
+from gen.operations import Operation
 from gen.targets import Target
-from gen.tiles import Step, tiles
 
-TEMPLATES = Path(__file__).resolve().parent.parent / "templates"
 _LOCAL_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
 _STANDARD_INCLUDE = re.compile(r"^#include <(math|stddef|stdint|string)\.h>\n", re.MULTILINE)
 # What lets a file compile on its own.
 _SCAFFOLDING = re.compile(r"^#pragma once\n|^#ifndef SIMD_LANES\n.*\n#endif\n", re.MULTILINE)
 
 
-def for_target(text: str, target: Target) -> str:
+def _rename(text: str, target: Target) -> str:
     """Gives the neutral simd_ names the target's own, so that targets can share a file."""
     text = re.sub(r"\bsimd_", f"rope_{target.name}_", text)
     return re.sub(r"\bSIMD_", f"ROPE_{target.name.upper()}_", text)
@@ -30,8 +31,9 @@ def for_target(text: str, target: Target) -> str:
 class Sources:
     """Splices plain C files into one output, each after what it includes, and each once."""
 
-    def __init__(self) -> None:
+    def __init__(self, follow_includes: bool = True) -> None:
         self._seen: set[Path] = set()
+        self._follow_includes = follow_includes
 
     def take(self, *names: str) -> str:
         return "\n\n".join(filter(None, (self._take(TEMPLATES / name) for name in names)))
@@ -42,24 +44,24 @@ class Sources:
             return ""
         self._seen.add(path)
         text = _STANDARD_INCLUDE.sub("", _SCAFFOLDING.sub("", path.read_text("utf-8")))
-        parts = [self._take(path.parent / name) for name in _LOCAL_INCLUDE.findall(text)]
+        included = _LOCAL_INCLUDE.findall(text) if self._follow_includes else []
+        parts = [self._take(path.parent / name) for name in included]
         own = re.sub(r"\n{3,}", "\n\n", _LOCAL_INCLUDE.sub("", text)).strip()
         return "\n\n".join(filter(None, [*parts, own]))
 
-    def wrappers(self, target: Target) -> str:
-        self._seen = {path for path in self._seen if TEMPLATES / "simd" not in path.parents}
+    def for_target(self, target: Target, operations: Iterable[Operation]) -> str:
+        """The target's wrappers and what the operations build on them. Files with "simd" in their
+        path are taken again for each target."""
+        self._seen = {path for path in self._seen if "simd" not in str(path.relative_to(TEMPLATES))}
         defines = "".join(f"#define {name}\n" for name in target.defines)
-        text = self.take(f"simd/{target.wrapper or target.name}.h", "simd/shared/target.h")
-        return for_target(defines + text, target)
-
-
-def _form(step: Step) -> Any:
-    return environment().get_template(f"form/{step.form}.c.j2").module
+        names = [f"simd/{target.wrapper or target.name}.h", "simd/shared/target.h"]
+        names += [f"{operation.name}/simd.h" for operation in operations]
+        return _rename(defines + self.take(*names), target)
 
 
 def kernel_source(kernel: Kernel) -> str:
-    text = render(f"kernel/{kernel.template}.c.j2", kernel=kernel, tiles=tiles(kernel))
-    return for_target(ctext.indent(text), kernel.target)
+    text = render(kernel.template, name=kernel.name, **kernel.values)
+    return _rename(ctext.indent(text), kernel.target)
 
 
 @cache
@@ -72,9 +74,12 @@ def environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    made.globals.update(form=_form, banner=ctext.banner)
+    made.globals.update(module=lambda name: made.get_template(name).module, banner=ctext.banner)
     made.filters.update(
-        source=kernel_source, comment=ctext.comment, string_literal=ctext.string_literal
+        source=kernel_source,
+        comment=ctext.comment,
+        string_literal=ctext.string_literal,
+        initialiser=ctext.initialiser,
     )
     return made
 
@@ -86,7 +91,7 @@ def render(name: str, /, **values: Any) -> str:
 def templates_digest() -> str:
     """Changes whenever the kernels that the generator emits may have."""
     digest = hashlib.sha256()
-    patterns = ("templates/**/*.h", "templates/**/*.c.j2", "gen/space.py", "gen/tiles.py")
+    patterns = ("templates/**/*.h", "templates/**/*.c.j2", "gen/ops/**/*.py")
     for path in sorted(path for each in patterns for path in TEMPLATES.parent.glob(each)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -8,7 +8,8 @@ from typing import Any
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from gen.render import TEMPLATES, environment
+from gen.lists import TEMPLATES
+from gen.render import environment
 
 DEBIAN_PLOTLY = Path("/usr/share/python3-plotly/plotly.js")
 

@@ -1,6 +1,8 @@
 """The instruction sets. Adding one takes a wrapper file in templates/simd and a row here."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -13,9 +15,12 @@ class Target:
     defines: tuple[str, ...] = ()
     only_dtype: str | None = None  # a refinement of another target, for this type alone
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
-    streams: bool = False  # it has stores that pass the caches by
-    twins: bool = False  # it rounds two vectors to bf16 at once
-    stands_in_for: str = ""  # its general kernels are built only where that target is not
+    streams: bool = False  # it has non-temporal stores
+    packs_bf16: bool = False  # it rounds two vectors to bf16 at once
+    stands_in_for: str = ""  # its fallbacks are listed only where that target is not built
+
+    def serves(self, dtype: str | None) -> bool:
+        return self.only_dtype in (None, dtype)
 
 
 def _compiler(gcc: int, clang: int) -> str:
@@ -46,10 +51,16 @@ TARGETS = (
         defines=("SIMD_NATIVE_BF16",),
         only_dtype="bf16",
         streams=True,
-        twins=True,
+        packs_bf16=True,
     ),
     Target("neon", "aarch64", 4, _ARM),
     Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}"),
     Target("rvv", "riscv64", None, f"{_RISCV} && {_LINUX} && __clang_major__ >= 19"),
 )
 BY_NAME = {target.name: target for target in TARGETS}
+
+
+def failed_targets(compilers: Iterable[Mapping[str, Any]]) -> set[str]:
+    """Those that failed the gate under any of a result's compilers."""
+    tried = (target for compiler in compilers for target in compiler["targets"])
+    return {target["name"] for target in tried if target["status"] == "failed"}

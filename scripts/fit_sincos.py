@@ -1,4 +1,4 @@
-"""Reproduces the coefficients in templates/lib/series.h.
+"""Reproduces the coefficients in templates/rotation/series.h.
 
 Each polynomial minimises the largest absolute error on [0, pi/4], by Lawson's reweighted least
 squares. Coefficients are rounded to f32 one at a time, and the rest are fitted again.

@@ -35,8 +35,6 @@ def flags_for(path: Path) -> list[str] | None:
     kind = f"-x{language}-header" if path.suffix.startswith(".h") else f"-x{language}"
     flags = [kind, "-Wno-undefined-internal", "-D_GNU_SOURCE", "-Itemplates", "-Iruntime"]
     flags.append("-Iscripts/lint")
-    if "-include HEADER" in path.read_text("utf-8"):
-        flags += ["-include", "rope_tuned.h"]
     for start, (arch, more) in INSTRUCTION_SETS.items():
         if path.is_relative_to("templates") and path.name.startswith(start):
             if arch == platform.machine():

@@ -7,7 +7,6 @@ foreach(source IN LISTS unit_sources)
   target_link_libraries(${name} PRIVATE ropetune_runtime PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
-target_link_libraries(test_bench_check PRIVATE ropetune_bench)
 
 foreach(name print_model sweep)
   add_executable(${name} programs/${name}.c)

@@ -2,7 +2,8 @@
 
 import json
 
-from gen import space
+from headers import rotation, searched
+
 from gen.targets import BY_NAME
 
 X86 = ("portable", "avx128", "avx2", "avx512")
@@ -27,13 +28,16 @@ N1 = arm("neoverse-n1", 0xD0C)
 A72 = arm("cortex-a72", 0xD08)
 
 
-def field(target, dtype="f32", layout="half"):
+def candidates_of(target, dtype="f32", layout="half"):
     """A target's candidates for the one shape that is used here."""
-    return list(space.candidates(space.Problem("rotate", dtype, layout, 32, 32), BY_NAME[target]))
+    return [
+        each.candidate for each in searched(rotation("rotate", dtype, layout, 32), BY_NAME[target])
+    ]
 
 
 def pick(target, index, trig="fly"):
-    return [each.name for each in field(target) if each.trig == trig and not each.for_ram][index]
+    usual = [each for each in candidates_of(target) if not each.for_ram]
+    return [each.name for each in usual if each.axes["trig"] == trig][index]
 
 
 def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):
@@ -42,7 +46,7 @@ def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):
 
     def candidate(one):
         ratio = ratios.get(one.name, 3)
-        record = {"name": one.name, "axes": one.axes, "outcome": "passed"}
+        record = {"name": one.name, "axes": dict(one.axes), "outcome": "passed"}
         if isinstance(ratio, str):
             return record | {"outcome": ratio, "detail": "as planted"}
         timings = [
@@ -57,15 +61,15 @@ def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):
         ]
         return record | {"error": 1e-7, "timings": timings}
 
-    candidates = [candidate(one) for each in targets for one in field(each, dtype, layout)]
+    candidates = [candidate(one) for each in targets for one in candidates_of(each, dtype, layout)]
     timed = [each for each in candidates if each.get("timings", [None])[0]]
     winner = min(timed, key=lambda each: each["timings"][0]["floor_ratio"])
     best = winner["timings"][0]["floor_ratio"]
     for timing in (timing for each in timed for timing in each["timings"]):
         timing["over_winner"] = [timing["floor_ratio"] / best * each for each in ESTIMATE]
-    contests = [
+    cases = [
         {
-            "tokens": count,
+            "size": count,
             "bytes": 4096 * count,
             "elements": 512 * count,
             "working_set": 2048 * count,
@@ -84,20 +88,13 @@ def problem(targets, ratios, ns, tokens, dtype="f32", layout="half"):
         }
         for count, timing in zip(tokens, winner["timings"], strict=True)
     ]
-    return {
-        "op": "rotate",
-        "dtype": dtype,
-        "layout": layout,
-        "pairs": 32,
-        "distance": 32,
+    return rotation("rotate", dtype, layout, 32) | {
+        "shape": {"head_dim": 64, "q_heads": 6, "kv_heads": 2, "shared_key": False},
+        "unit": "tokens",
         "spec": 0,
-        "head_dim": 64,
-        "q_heads": 6,
-        "kv_heads": 2,
-        "shared_key": False,
         "compiler": 0,
         "core_kind": 0,
-        "contests": contests,
+        "cases": cases,
         "candidates": candidates,
     }
 
@@ -116,7 +113,7 @@ def result(cpu, ratios=None, ns=100, tokens=(1, 16), usable=3, family="gcc"):
     ]
     spec = {"layout": "half", "head_dim": 64, "q_heads": 6, "kv_heads": 2, "base": 1e4}
     return {
-        "format": 1,
+        "format": 2,
         "ropetune": "0.1.0",
         "templates": "0" * 16,
         "date": "2027-01-01",

@@ -52,7 +52,7 @@ def test_a_loss_is_taken_from_paired_ratios_and_not_from_drifting_times(tmp_path
 
 def test_differences_within_the_noise_are_marked(tmp_path):
     tied = result(ROME, {A: 1.05, B: 1.01})
-    tied["problems"][0]["contests"][0] |= {"ties": [A], "noisy": True}
+    tied["problems"][0]["cases"][0] |= {"ties": [A], "noisy": True}
     text = compare(tmp_path, result(HASWELL, {A: 1, B: 1.005}), tied)
     assert rows(text)[0][-2:] == ["=", "~+0.5%"]
     assert rows(text)[1][0] == "101 ns!" and rows(text)[1][-4:] == ["~1.01", "B", "~+4.0%", "="]
@@ -74,19 +74,19 @@ def test_a_winner_that_has_no_time_elsewhere_says_why(tmp_path):
 @pytest.mark.parametrize(
     ("where", "change", "label"),
     [
-        ("problem", {"q_heads": 8}, "rotate f32 half, 8+2 heads of 64"),
-        ("problem", {"dtype": "f16"}, "rotate f16 half, 6+2 heads of 64"),
-        ("problem", {"layout": "interleaved"}, "rotate f32 interleaved, 6+2 heads of 64"),
-        ("problem", {"op": "copy"}, "copy f32 half, 6+2 heads of 64"),
-        ("problem", {"pairs": 8, "distance": 8}, "heads of 64, rotary 16"),
-        ("problem", {"pairs": 8}, "heads of 64, 8 pairs turn"),
-        ("problem", {"shared_key": True}, "heads of 64, shared key"),
+        ("shape", {"q_heads": 8}, "rotate f32 half, 8+2 heads of 64"),
+        ("key", {"dtype": "f16"}, "rotate f16 half, 6+2 heads of 64"),
+        ("key", {"layout": "interleaved"}, "rotate f32 interleaved, 6+2 heads of 64"),
+        ("key", {"op": "copy"}, "copy f32 half, 6+2 heads of 64"),
+        ("key", {"pairs": 8, "distance": 8}, "heads of 64, rotary 16"),
+        ("key", {"pairs": 8}, "heads of 64, 8 pairs rotate"),
+        ("shape", {"shared_key": True}, "heads of 64, shared key"),
         ("settings", {"threads": 2}, "heads of 64, 2 threads"),
     ],
 )
 def test_unlike_problems_are_left_out_and_named(tmp_path, where, change, label):
     other = result(ROME)
-    (other["problems"][0] if where == "problem" else other[where]).update(change)
+    (other if where == "settings" else other["problems"][0])[where].update(change)
     text = compare(tmp_path, result(HASWELL), other)
     assert "No two of these timed the same problem" in text
     assert f"{label}, tokens 1, 16: timed only on 2 EPYC-Rome, gcc\n" in text
@@ -128,10 +128,10 @@ def test_a_name_cannot_drive_the_terminal(tmp_path):
     name = "é\x1b[2J\x9b2J\r%s%n"
     odd = result(HASWELL | {"cpu": name, "governor": name, "core_kind": name}, family=name)
     odd["model"]["name"] = odd["date"] = name
-    posed = odd["problems"][0]
-    posed["dtype"] = posed["candidates"][0]["name"] = name
-    for contest in posed["contests"]:
-        contest["winner"] = name
+    record = odd["problems"][0]
+    record["unit"] = record["key"]["dtype"] = record["candidates"][0]["name"] = name
+    for timed in record["cases"]:
+        timed["winner"] = name
     for results in ([odd], [odd, odd], [odd, result(ROME)]):
         text = compare(tmp_path, *results)
         assert "é [2J  2J %s%n" in text and text.replace("\n", "").isprintable()

@@ -34,7 +34,7 @@ def test_the_samples_of_the_api_build(tuned):
 def test_the_example_at_the_top_of_the_header_runs(spec, shared_key, tuned, tmp_path):
     result = load_result(tuned)
     result["model"]["specs"] = [{**spec, "q_heads": 2, "kv_heads": 2}]
-    result["problems"][0]["shared_key"] = shared_key
+    result["problems"][0]["shape"]["shared_key"] = shared_key
     text = header(result, "rope")
     example = "\n".join(re.findall(r"^ \*     (.*)", text.split("*/")[0], re.MULTILINE))
     assert ("slice_only" in example) == shared_key

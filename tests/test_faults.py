@@ -1,5 +1,6 @@
 """Whatever goes wrong, the run says why, keeps earlier outputs and leaves nothing behind."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -9,9 +10,13 @@ import time
 from pathlib import Path
 
 import pytest
+from checkpoints import Checkpoints
 from running import ROPETUNE, SMALL, load_result, ropetune
 
 OLD = {"rope_tuned.h": "old header", "result.json": "old result"}
+QUICK = ["--budget", 0.1, "--tokens", 1]
+# What is compiled just before the candidates are timed, and just after.
+SEARCH, HEADER = "*/floor.c*", "*/probe.c*"
 
 
 @pytest.fixture
@@ -29,6 +34,11 @@ def cache(tuned, tmp_path):
     return Path(shutil.copytree(shared, tmp_path / "cache", ignore=shutil.ignore_patterns(".*")))
 
 
+@pytest.fixture
+def checkpoints(tmp_path):
+    return Checkpoints(tmp_path)
+
+
 def start(*flags, **options):
     command = map(str, [ROPETUNE, "tune", *SMALL, *flags])
     return subprocess.Popen(
@@ -36,20 +46,19 @@ def start(*flags, **options):
     )
 
 
-def wait_for(running, words):
-    assert any(words in line for line in running.stderr), f"the run never said {words!r}"
-    time.sleep(0.03)
-
-
 def survivors(session):
-    found = []
     for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
+        with contextlib.suppress(OSError):
             state, _, _, own = path.read_text().rpartition(")")[2].split()[:4]
-        except OSError:
-            continue
-        found += [path] if int(own) == session and state != "Z" else []
-    return found
+            if int(own) == session and state != "Z":
+                yield path
+
+
+def assert_no_survivors(session):
+    """A process that was killed may take a moment to end. One that was not takes 1000 s."""
+    deadline = time.monotonic() + 30
+    while left := list(survivors(session)):
+        assert time.monotonic() < deadline, left
 
 
 def assert_untouched(out, cache):
@@ -58,41 +67,42 @@ def assert_untouched(out, cache):
 
 
 @pytest.mark.parametrize(
-    ("phase", "number"),
+    ("where", "pattern", "number"),
     [
-        ("compiling", signal.SIGINT),
-        ("tuning", signal.SIGTERM),
-        ("checking", signal.SIGINT),
-        ("timing f32", signal.SIGTERM),
-        ("verifying the header", signal.SIGINT),
-        ("timing the header", signal.SIGTERM),
+        pytest.param("in_compiler", "--version", signal.SIGTERM, id="starting"),
+        pytest.param("in_compiler", "*-DROPE_FIRST*", signal.SIGINT, id="compiling"),
+        pytest.param("in_next_child", SEARCH, signal.SIGTERM, id="timing candidates"),
+        pytest.param("in_compiler", HEADER, signal.SIGHUP, id="compiling the header"),
+        pytest.param("in_next_child", HEADER, signal.SIGINT, id="in the gate"),
+        pytest.param("in_next_child", "*/plain.c*", signal.SIGTERM, id="timing the header"),
     ],
 )
-def test_a_signal_in_any_phase(phase, number, out, cache):
-    if phase == "compiling":
+def test_a_signal_in_any_phase(where, pattern, number, out, cache, checkpoints):
+    if "ROPE_FIRST" in pattern:
         shutil.rmtree(cache)
-    with start("--out", out, "--cache", cache) as running:
-        wait_for(running, phase)
+    getattr(checkpoints, where)(pattern)
+    with start("--out", out, "--cache", cache, *QUICK, env=checkpoints.environment()) as running:
+        checkpoints.wait()
         running.send_signal(number)
         assert "stopped by a signal" in running.stderr.read()
         assert running.wait() == -number
     assert_untouched(out, cache)
-    time.sleep(0.1)
-    assert not survivors(running.pid)
+    assert_no_survivors(running.pid)
 
 
 def test_a_reader_of_the_progress_that_leaves(out, cache):
-    with start("--out", out, "--cache", cache, "--budget", 0.1) as running:
-        wait_for(running, "tuning")
+    with start("--out", out, "--cache", cache, *QUICK) as running:
         running.stderr.close()
     assert load_result(out)["problems"]
     assert not list(out.glob(".*")) and not list(cache.glob(".*"))
 
 
-def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_sound(out, cache):
-    with start("--out", out, "--cache", cache) as running:
-        wait_for(running, "timing f32")
+def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_whole(out, cache, checkpoints):
+    checkpoints.in_next_child(SEARCH)
+    with start("--out", out, "--cache", cache, *QUICK, env=checkpoints.environment()) as running:
+        checkpoints.wait()
         running.kill()
+    assert_no_survivors(running.pid)
     assert list(out.glob(".*")) and list(cache.glob(".*"))
     loaded = {path: path.read_bytes() for path in cache.glob("*.so")}
     damaged = [path for path, data in loaded.items() if b"rope_f32_half_d64_portable" in data]
@@ -100,7 +110,7 @@ def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_sound(out, cach
         path.write_bytes(loaded[path][:5000] + b"\xcc" * 64 + loaded[path][5064:])
     ropetune("tune", *SMALL, "--out", out, "--cache", cache)
     assert load_result(out)["compilers"][0]["batches_compiled"] == 1
-    assert not list(out.glob(".*")) and not list(cache.glob(".*")) and not survivors(running.pid)
+    assert not list(out.glob(".*")) and not list(cache.glob(".*"))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +119,7 @@ def test_the_run_after_a_kill_and_a_damaged_cache_reuses_what_is_sound(out, cach
         (None, "cannot run"),
         ("exit 3", "exit status 3"),
         ('[ "$1" = --version ] || { echo "fatal error: no licence"; exit 1; }', "no licence"),
-        ("true", "cannot load"),
+        ("true", "wrote nothing usable"),
     ],
 )
 def test_a_compiler_that_is_missing_or_broken(script, words, out, tmp_path):
@@ -129,8 +139,7 @@ def test_a_compiler_that_gives_its_version_and_then_hangs(out, tmp_path):
     with start("--cc", cc, "--out", out, "--cache", tmp_path / "cache") as running:
         assert "does not work (no answer" in running.stderr.read() and running.wait() == 1
     assert_untouched(out, tmp_path / "cache")
-    time.sleep(0.1)
-    assert not survivors(running.pid)
+    assert_no_survivors(running.pid)
 
 
 @pytest.mark.parametrize(("limit", "place"), [(30_000, "cache"), (200_000, "out")])
@@ -165,18 +174,21 @@ def test_an_output_folder_that_cannot_be_written(tmp_path):
         assert str(folder) in done.stderr and done.stderr.count("\n") == 1
 
 
-def test_a_busy_neighbour_is_recorded(cache, tmp_path):
+def test_a_busy_neighbour_is_recorded(cache, tmp_path, checkpoints):
     def confine():
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 
     flags = ["--out", tmp_path, "--cache", cache, "--tokens", 1]
-    with start(*flags, preexec_fn=confine, stdout=subprocess.DEVNULL) as running:
-        wait_for(running, "checking")
+    checkpoints.passing(SEARCH)
+    checkpoints.passing(HEADER)
+    options = {"env": checkpoints.environment(), "stdout": subprocess.DEVNULL}
+    with start(*flags, preexec_fn=confine, **options) as running:
+        checkpoints.wait()
         with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=confine) as neighbour:
             try:
-                wait_for(running, "verifying")
+                checkpoints.wait()
             finally:
                 neighbour.kill()
         assert "noisy" in running.stderr.read()
-    (contest,) = load_result(tmp_path)["problems"][0]["contests"]
-    assert contest["noisy"] and contest["samples_dropped"] > 0
+    (timed,) = load_result(tmp_path)["problems"][0]["cases"]
+    assert timed["noisy"] and timed["samples_dropped"] > 0

@@ -22,15 +22,15 @@ def machines():
     rome = result(ROME, {GONE: 0.95, TABLED: 1, COMMON: 1.1, FLAWED: 1.01})
     gone = next(each for each in rome["problems"][0]["candidates"] if each["name"] == GONE)
     gone["name"], gone["axes"]["form"] = "rope_retired", "retired"
-    for contest in rome["problems"][0]["contests"]:
-        contest["winner"] = "rope_retired"
+    for timed in rome["problems"][0]["cases"]:
+        timed["winner"] = "rope_retired"
     capped = result(HASWELL, {CAPPED: 1, COMMON: 1.1, FLAWED: 1.01})
     capped["settings"]["max_isa"] = "avx2"
     icelake = result(ICELAKE, {WIDE: 1, COMMON: 1.1, FLAWED: "wrong"}, usable=4)
     icelake["threading"]["pay_from"] = 64
     clang = result(HASWELL, {B: 1}, family="clang")
-    clang["problems"][0]["contests"][0]["cache_tokens"] = 2
-    clang["problems"][0]["contests"][1]["winner"] = CAPPED
+    clang["problems"][0]["cases"][0]["cache_size"] = 2
+    clang["problems"][0]["cases"][1]["winner"] = CAPPED
     # The same, and nothing else came near.
     n1 = result(N1, {NEON_A: 1, NEON_COMMON: 1.15})
     next(each for each in n1["problems"][0]["candidates"] if each["name"] == NEON_A)["axes"][
@@ -91,9 +91,11 @@ def test_the_merge_says_what_it_passed_over(fleet):
     assert "1 Haswell, gcc, up to avx2: another run on the same CPU and compiler speaks" in notes
     assert "3 EPYC-Rome, gcc: 2 of its winners cannot be built any more" in notes
     assert re.search(r"\d+ kernels passed", notes)
-    assert re.search(rf'{{"{B}",\n.*\n.*, 1, 16, 1}}', text)  # 2 tokens of 8 heads fit its cache
+    assert re.search(
+        rf'{{"{B}",\n.*\n.*\n.*, 1, 16, 1}}', text
+    )  # 2 tokens of 8 heads fit its cache
     assert "#define ROPE_THREADS_PAY_FROM 64\n" in text
-    assert re.search(rf'{{"{WIDE}",\n.*\n.*INT64_MAX, 0}}', text)  # for other CPUs with AVX-512
+    assert re.search(rf'{{"{WIDE}",\n.*\n.*\n.*INT64_MAX, 0}}', text)  # for other CPUs with AVX-512
 
 
 def test_one_result_gives_the_header_of_its_run_which_asks_for_no_cpu(tuned, tmp_path):
@@ -103,12 +105,32 @@ def test_one_result_gives_the_header_of_its_run_which_asks_for_no_cpu(tuned, tmp
     assert "rope_read_cpu" not in text
 
 
-def test_a_header_that_does_not_build_leaves_the_old_one(tmp_path):
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"no_such_field": 1}, "no_such_field is not a field"),
+        ({"factor": 2}, "factor is not a field"),
+        ({"scaling": {"type": "default", "new": 1}}, "new is not a field"),
+        ({"scaling": {"type": "novel"}}, 'type cannot be "novel"'),
+        ({"layout": "f32"}, 'layout cannot be "f32"'),
+        ({"head_dim": 64.5}, "head_dim cannot be 64.5"),
+        ({"base": [1, 2]}, "base cannot be"),
+        ({"rotary_dim": 66}, "at most head_dim"),
+        ({"scaling": {"type": "custom", "frequencies": [1, 2]}}, "frequencies"),
+        ({"pair_axes": [0, 1]}, "pair_axes"),
+    ],
+)
+def test_a_spec_that_no_header_can_hold_is_refused_by_name(tmp_path, change, words):
     odd = result(HASWELL)
-    odd["model"]["specs"][0]["no_such_field"] = 1
+    odd["model"]["specs"][0] |= change
+    done = ropetune("header", *save(tmp_path, odd), "--out", tmp_path / "a.h", status=2)
+    assert words in done.stderr and "0.json: model.specs[0]" in done.stderr
+
+
+def test_a_header_that_does_not_build_leaves_the_old_one(tmp_path):
     (tmp_path / "old.h").write_text("old")
-    done = ropetune("header", *save(tmp_path, odd), "--out", tmp_path / "old.h", status=1)
-    assert "no_such_field" in done.stderr
+    saved = save(tmp_path, result(HASWELL))
+    ropetune("header", *saved, "--out", tmp_path / "old.h", "--cc", "true", status=1)
     assert (tmp_path / "old.h").read_text() == "old" and len(list(tmp_path.iterdir())) == 2
 
 
@@ -124,15 +146,15 @@ def test_results_of_different_models_are_refused(tuned, tmp_path):
     [
         ({"dropped_axis": 3}, True),
         ({"prefetch": None}, True),  # an axis that came later
-        ({"weave": None, "stream": None, "block": 4}, False),
+        ({"token_streams": None, "stream": None, "block": 4}, False),
         ({"form": "../x"}, False),
         ({"target": "mmx"}, None),
     ],
 )
 def test_a_stored_candidate_is_found_in_todays_space_by_its_axes(change, exact):
-    posed = result(HASWELL)["problems"][0]
-    axes = next(each["axes"] for each in posed["candidates"] if each["name"] == A)
+    record = result(HASWELL)["problems"][0]
+    axes = next(each["axes"] for each in record["candidates"] if each["name"] == A)
     then = {axis: value for axis, value in (axes | change).items() if value is not None}
-    request = {"compilers": [], "candidates": {"old_name": posed | {"axes": then}}}
+    request = {"compilers": [], "candidates": {"old_name": record | {"axes": then}}}
     expected = None if exact is None else {"axes": axes, "exact": exact}
     assert available(request) == {"old_name": expected}

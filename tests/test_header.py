@@ -5,13 +5,12 @@ import subprocess
 
 import numpy as np
 import pytest
-from headers import made_up_header, problems
+from headers import made_up_header, problems, searched
 from running import ROOT, ROPETUNE, load_result, ropetune
 from sample_models import CASES, EXTRA_FOLDERS, write_case
 from toolchains import host_has
 from tools import require
 
-from gen import space
 from gen.header import header
 from gen.targets import BY_NAME, TARGETS
 
@@ -28,16 +27,16 @@ def expect_silent_success(program):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("name", ["properties", "nans"])
+@pytest.mark.parametrize("name", ["properties", "nans", "mistakes"])
 def test_properties(name, tuned, tmp_path):
     expect_silent_success(build(name, tuned, tmp_path))
 
 
 @pytest.mark.parametrize("compiler", ["cc", "gcc -O2 -ffast-math", "clang-19 -O2 -ffast-math"])
-def test_a_nan_stays_a_nan_in_tuned_and_general_prologues(compiler, tmp_path):
+def test_a_nan_stays_a_nan_in_tuned_and_fallback_prologues(compiler, tmp_path):
     require(compiler.split()[0])
-    bf16 = [each for each in problems(("prologue",)) if each.dtype == "bf16"]
-    winners = [next(space.candidates(each, target)) for target in TARGETS[::-1] for each in bf16]
+    bf16 = [each for each in problems(("prologue",)) if each["key"]["dtype"] == "bf16"]
+    winners = [searched(each, target)[0] for target in TARGETS[::-1] for each in bf16]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners))
     expect_silent_success(build("nans", tmp_path, tmp_path, compiler.split()))
 
@@ -49,15 +48,17 @@ def test_long_calls_give_the_portable_bits(ending, tmp_path):
     op = "copy" if "_nt_" in ending else "rotate"
     winners = [
         next(
-            each for each in space.candidates(posed, BY_NAME["avx2"]) if each.name.endswith(ending)
+            each
+            for each in searched(record, BY_NAME["avx2"])
+            if each.candidate.name.endswith(ending)
         )
-        for posed in problems((op,))
+        for record in problems((op,))
     ]
     (tmp_path / "rope_tuned.h").write_text(made_up_header(winners, targets=["portable", "avx2"]))
     printed = subprocess.check_output([build("long_calls", tmp_path, tmp_path)], text=True)
     by_token, by_head = printed.split()[::2], printed.split()[1::2]
-    assert by_token == [each.name for each in winners]
-    if winners[0].weave > 1:  # which only BSHD can use
+    assert by_token == [each.name for _, each in winners]
+    if winners[0].candidate.for_ram:  # which only BSHD can use
         assert all("_any_avx2_" in name for name in by_head)
     else:
         assert by_head == by_token
@@ -66,7 +67,7 @@ def test_long_calls_give_the_portable_bits(ending, tmp_path):
 def test_contract_and_the_switch_between_winners(tuned, tmp_path):
     done = subprocess.run([build("contract", tuned, tmp_path)], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    one, sixteen = (each["winner"] for each in load_result(tuned)["problems"][0]["contests"])
+    one, sixteen = (each["winner"] for each in load_result(tuned)["problems"][0]["cases"])
     assert done.stdout.split() == [one, one, one, sixteen, sixteen]  # 1, 2, 4, 8 and 16 tokens
 
 
@@ -89,6 +90,25 @@ def test_verify_fails_a_damaged_header(tuned, tmp_path):
     assert "No such file" in ropetune("verify", tmp_path / "none.h", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "name"),
+    [
+        ("from % pairs * 2 + from / pairs", "from", "rope_convert_layout"),
+        ('"q.heads and k.heads are both 0"', "NULL", "rope_args_fault"),
+    ],
+)
+def test_verify_checks_the_calls_that_run_no_kernel(right, wrong, name, tmp_path):
+    text = made_up_header(targets=["portable"])
+    assert right in text
+    (tmp_path / "a.h").write_text(text.replace(right, wrong))
+    assert f"fails the gate: {name}" in ropetune("verify", tmp_path / "a.h", status=1).stderr
+
+
+def test_verify_refuses_a_header_of_another_version(tuned, tmp_path):
+    (tmp_path / "a.h").write_text((tuned / "rope_tuned.h").read_text().replace("_ABI ", "_ABI 1"))
+    assert "`ropetune header`" in ropetune("verify", tmp_path / "a.h", status=2).stderr
+
+
 def expected_row(rope, row, positions):
     pairs = np.arange(rope["rotary_dim"] // 2)
     first = rope["rotary_offset"] + (pairs if rope["layout"] == "half" else 2 * pairs)
@@ -107,7 +127,7 @@ def test_every_published_rotation_comes_out_of_the_header(tuned, tmp_path):
     for folder in [*(write_case(name, tmp_path) for name in CASES), *EXTRA_FOLDERS]:
         path = folder / "expected.json"
         ropes = json.loads(path.read_text()).get("ropes")
-        if not ropes or 3 in ropes[0].get("mrope_axes", []):  # turn.c takes three positions
+        if not ropes or 3 in ropes[0].get("mrope_axes", []):  # rotate_row.c takes three positions
             continue
         printer = [ROPETUNE.parent / "tests" / "print_model", path.parent]
         model = json.loads(subprocess.check_output(printer))
@@ -118,13 +138,14 @@ def test_every_published_rotation_comes_out_of_the_header(tuned, tmp_path):
         merged["layers"] += [i if i < 0 else i + len(merged["specs"]) for i in model["layers"]]
         merged["specs"] += model["specs"]
     (tmp_path / "rope_tuned.h").write_text(header({**load_result(tuned), "model": merged}, "rope"))
-    program = build("turn", tmp_path, tmp_path)
+    program = build("rotate_row", tmp_path, tmp_path)
     assert list(map(int, subprocess.check_output([program]).split())) == merged["layers"]
 
     assert len(cases) > len(CASES)
     for name, rope, index in cases:
         row = np.random.default_rng(1).uniform(-1, 1, rope["head_dim"]).astype(np.float32)
-        for positions in ((5, 7, 11), (70001, 3000, 900000)):
+        last = rope.get("seq_len", 900001) - 1
+        for positions in ((5, 7, 11), (min(70001, last), min(3000, last), last)):
             command = map(str, [program, index, rope.get("seq_len", 0), *positions])
             got = np.array(
                 subprocess.check_output(command, input=row.tobytes()).split(), np.float32

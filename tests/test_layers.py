@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = ["base", "model", "host", "candidates", "check", "measure", "tune", "results", "cli"]
+LAYERS = [
+    "base",
+    "model",
+    "host",
+    "candidates",
+    "check",
+    "measure",
+    "ops",
+    "tune",
+    "results",
+    "cli",
+]
 
 
 def includes(folder):
@@ -40,6 +51,21 @@ def test_an_upward_include_is_noticed(tmp_path, name):
     (tmp_path / "host").mkdir()
     (tmp_path / "host" / "a.c").write_text(f'#include "base/text.h"\n# include {name}\n')
     assert upward_includes(tmp_path) == [f"host/a.c includes {name[1:-1]}"]
+
+
+def test_an_operation_is_named_only_in_its_own_places():
+    """The model readers say which one a model has, and the front passes the older calls on."""
+    own = ["*/alibi", "gen/ops/alibi.py", "runtime/ops/alibi", "runtime/model", "templates/front"]
+    allowed = [path for pattern in [*own, "templates/operations.h"] for path in ROOT.glob(pattern)]
+    sources = [
+        p for top in ("bench", "gen", "runtime", "templates") for p in (ROOT / top).rglob("*")
+    ]
+    naming = [
+        p
+        for p in sources
+        if p.is_file() and p.suffix != ".pyc" and "alibi" in p.read_text().lower()
+    ]
+    assert naming and [p for p in naming if not any(map(p.is_relative_to, allowed))] == []
 
 
 @pytest.mark.parametrize("library", [r"papi\.h", r"hwloc.*", r"json\.h|json-c/.*"])

@@ -48,7 +48,7 @@ def test_each_kind_of_fault_is_named(tuned, tmp_path):
         assert each["outcome"] == outcome and words in each.get("detail", ""), each
         assert ("timings" in each) == (outcome == "passed")
         passed |= {each["name"]} if outcome == "passed" else set()
-    assert all({each["winner"], *each["ties"]} <= passed for each in problem["contests"])
+    assert all({each["winner"], *each["ties"]} <= passed for each in problem["cases"])
     assert re.search(
         r"compile_error: \d+; wrong: \d+; overrun: \d+; crash: \d+; timeout", done.stderr
     )

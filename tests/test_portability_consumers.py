@@ -4,7 +4,7 @@ import re
 
 import pytest
 from headers import SPEC, covering_header, made_up_header
-from toolchains import HOST, Compiler, case
+from toolchains import HOST, Compiler, case, run
 
 GCC = Compiler("gcc", flags="-std=c99 -O0")
 
@@ -41,6 +41,13 @@ def test_two_prefixes_share_a_file_and_one_header_is_in_two_files(builder, compi
     other = "int elsewhere(void) { return llama_model_spec(0).head_dim; }\n"
     texts = (first + second + first + main, first + other)
     assert output_of(builder, compiler, *texts) == "128 64 128 1"
+
+
+def test_two_headers_with_one_prefix_do_not_compile(builder):
+    first = made_up_header(targets=["portable"])
+    second = made_up_header(targets=["portable"], spec=SPEC | {"base": 10000.0})
+    source = builder.file(include(builder, first) + include(builder, second), ".c")
+    assert "--prefix" in run("cc", "-fsyntax-only", source, status=1).stderr
 
 
 def test_every_macro_carries_the_prefix():

@@ -5,7 +5,15 @@ import shlex
 from itertools import product
 
 import pytest
-from headers import AWKWARD_PAIRS, covering_header, every_kernel, made_up_header, problems, streamed
+from headers import (
+    AWKWARD_PAIRS,
+    alibi_problems,
+    covering_header,
+    every_kernel,
+    made_up_header,
+    problems,
+    streamed,
+)
 from running import ROOT, ROPETUNE
 from toolchains import (
     HOST,
@@ -24,17 +32,25 @@ from toolchains import (
 from gen import batches
 from gen.targets import BY_NAME, TARGETS
 
-NEHALEM, SANDY_BRIDGE, HASWELL, PILEDRIVER, NO_XSAVE = (
+NEHALEM, SANDY_BRIDGE, HASWELL, PILEDRIVER, NO_XSAVE, NO_F16C = (
     Cpu("x86_64", model)
-    for model in ("Nehalem", "SandyBridge", "Haswell", "Opteron_G5", "Haswell,-xsave")
+    for model in (
+        "Nehalem",
+        "SandyBridge",
+        "Haswell",
+        "Opteron_G5",
+        "Haswell,-xsave",
+        "Haswell,-f16c",
+    )
 )
 NO_V = Cpu("riscv64", "rv64")
 
-# The compiler, the CPU, and the targets of the tuned and of the general kernel that it should get.
+# The compiler, the CPU, and the targets of the tuned and of the fallback that it should get.
 CHOICES = [
     ("gcc", NEHALEM, "portable", "portable"),
     ("gcc", SANDY_BRIDGE, "portable", "portable"),
     ("gcc", NO_XSAVE, "portable", "portable"),
+    ("gcc", NO_F16C, "portable", "portable"),
     ("gcc", PILEDRIVER, "avx128", "portable"),
     ("gcc", HASWELL, "avx2", "avx2"),
     ("gcc", NEON, "neon", "neon"),
@@ -46,6 +62,8 @@ CHOICES = [
 ]
 MORE_CHOICES = [
     ("clang-19", NEHALEM, "portable", "portable"),
+    *((clang, NO_F16C, "portable", "portable") for clang in ("clang-14", "clang-19")),
+    ("clang-14", HASWELL, "avx2", "avx2"),
     ("clang-19", HASWELL, "avx2", "avx2"),
     ("clang-19", NEON, "neon", "neon"),
     *(("clang-19", sve(bits), "sve", "sve") for bits in (256, 2048)),
@@ -55,31 +73,31 @@ MORE_CHOICES = [
 
 
 @pytest.mark.parametrize(
-    ("program", "cpu", "tuned", "general"),
+    ("program", "cpu", "tuned", "fallback"),
     [case(*row, quick=row in CHOICES) for row in CHOICES + MORE_CHOICES],
 )
-def test_a_cpu_steps_down_and_passes_the_self_test(builder, program, cpu, tuned, general):
+def test_a_cpu_steps_down_and_passes_the_self_test(builder, program, cpu, tuned, fallback):
     built = builder.program(Compiler(program, cpu.arch), covering_header(), PROGRAMS / "choices.c")
     first, second = cpu.run(built, 2 * AWKWARD_PAIRS, 64).stdout.split()
     assert f"_d{2 * AWKWARD_PAIRS}_{tuned}_" in first
-    assert f"_any_{general}_" in second
+    assert f"_any_{fallback}_" in second
 
 
 @pytest.mark.parametrize(
-    ("program", "cpu", "general"),
+    ("program", "cpu", "fallback"),
     [
         case(
             program,
             cpu,
-            general,
+            fallback,
             quick=(program, cpu) in (("gcc", sve(1024)), ("clang-19", rvv(256))),
         )
-        for program, cpu, _, general in CHOICES + MORE_CHOICES
+        for program, cpu, _, fallback in CHOICES + MORE_CHOICES
     ],
 )
-def test_an_emulated_cpu_passes_the_gate_with_the_same_bits(builder, program, cpu, general):
+def test_an_emulated_cpu_passes_the_gate_with_the_same_bits(builder, program, cpu, fallback):
     report = builder.expect_same_bits(Compiler(program, cpu.arch), covering_header(), cpu)
-    assert f"_{general}_" in report["active"]
+    assert f"_{fallback}_" in report["active"]
 
 
 def test_avx512_passes_the_gate_with_the_same_bits(builder):
@@ -108,7 +126,7 @@ def test_every_kernel_of_the_search_passes_the_gate(builder, name, compiler, cpu
     if compiler.flags == SIMDE:
         require_simde()
     winners = every_kernel(problems(pairs=pairs), BY_NAME[name])
-    winners += every_kernel(problems(("prologue", "alibi"), pairs), BY_NAME[name])[::7]
+    winners += every_kernel(problems(("prologue",), pairs) + alibi_problems(), BY_NAME[name])[::7]
     winners += streamed(BY_NAME[name], pairs)
     header = made_up_header(winners, targets=["portable", name])
     assert builder.expect_same_bits(compiler, header, cpu)["kernels"] == header.count('{"rope_')
@@ -125,12 +143,12 @@ def test_every_avx512_kernel_of_the_search_compiles_without_warnings(builder, na
     winners = every_kernel(problems(), BY_NAME[name]) + streamed(BY_NAME[name])
     built = builder.probe(compiler, made_up_header(winners, targets=["portable", name]))
     symbols = built.read_bytes()
-    assert all(winner.kernel.name.encode() in symbols for winner in winners)
+    assert all(each.kernel.name.encode() in symbols for _, each in winners)
 
 
 def test_an_avx512_host_has_at_least_400_candidates(tmp_path):
     targets = ["portable", "avx128", "avx2", "avx512"]
-    request = {"targets": targets, "problems": [vars(problem) for problem in problems()]}
+    request = {"targets": targets, "problems": problems()}
     manifest = batches.write_candidates(request, tmp_path)
     assert len({each["name"] for each in manifest["candidates"]}) >= 400
 

@@ -34,10 +34,10 @@ def words(page, start, end="</section>"):
 
 
 def test_a_real_result_is_drawn(tuned, tmp_path):
-    page = drawn(tmp_path, [tuned], tokens=16)
-    contest = load_result(tuned)["problems"][0]["contests"][1]
+    page = drawn(tmp_path, [tuned], size=16)
+    timed = load_result(tuned)["problems"][0]["cases"][1]
     assert int(re.search(r'data-drawn="(\d+)"', page)[1]) >= 5
-    assert contest["winner"] in words(page, "ranking")
+    assert timed["winner"] in words(page, "ranking")
     assert {"tuned", "floor", "working set"} <= set(words(page, "working-set"))
     assert {"fly", "table", "unroll", "target"} <= set(words(page, "axes"))
     assert {"measured", "position"} <= set(words(page, "accuracy"))

@@ -3,10 +3,14 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 
 import pytest
 from running import ROPETUNE, SMALL, load_result, ropetune
+
+from gen.operations import OPERATIONS
+from gen.targets import BY_NAME
 
 
 def test_the_result_records_every_candidate(tuned):
@@ -14,19 +18,19 @@ def test_the_result_records_every_candidate(tuned):
     (problem,) = result["problems"]
     assert {each["outcome"] for each in problem["candidates"]} == {"passed"}
     assert {each["axes"]["trig"] for each in problem["candidates"]} == {"fly", "table"}
-    for index, contest in enumerate(problem["contests"]):
+    for index, timed in enumerate(problem["cases"]):
         timings = {each["name"]: each["timings"][index] for each in problem["candidates"]}
-        assert {timings[name]["stage"] for name in [contest["winner"], *contest["ties"]]} == {
-            "final"
-        }
-        for figure in (contest["header_ns"], contest["floor_ns"], contest["plain_ns"]):
+        assert {timings[name]["stage"] for name in [timed["winner"], *timed["ties"]]} == {"final"}
+        for figure in (timed["header_ns"], timed["floor_ns"], timed["plain_ns"]):
             assert 0 < figure[1] <= figure[0] <= figure[2]
+    listed = OPERATIONS["rotation"].candidates
+    targets = {each["axes"]["target"] for each in problem["candidates"]}
+    space = {each.name: each for name in targets for each in listed(problem["key"], BY_NAME[name])}
+    assert all(each["searched"] for each in problem["cases"])
     for each in problem["candidates"]:
-        timing = each["timings"][1]
-        if each["axes"]["weave"] > 1 or each["name"].replace("_b16", "_b64") in set(timings) - {
-            each["name"]
-        }:
-            assert timing is None  # it is for RAM, or does the same as its twin with a longer block
+        timing, hints = each["timings"][1], space[each["name"]]
+        if hints.for_ram or hints.redundant_up_to >= 16:
+            assert timing is None
             continue
         assert 0 < each["error"] < 5e-7 and len(timing["samples"]) >= 3
         missing = [event is None for event in result["counters"]["events"]]
@@ -36,7 +40,7 @@ def test_the_result_records_every_candidate(tuned):
     assert all(point["error"] < 5e-7 for point in result["accuracy"]) and result["accuracy"]
 
 
-def test_candidates_for_ram_run_in_large_contests_and_a_shift_gets_one(tmp_path):
+def test_candidates_for_ram_run_in_large_cases_and_a_shift_gets_one(tmp_path):
     shape = [
         "--head-dim",
         64,
@@ -51,10 +55,12 @@ def test_candidates_for_ram_run_in_large_contests_and_a_shift_gets_one(tmp_path)
     ]
     ropetune("tune", *shape, "--ops", "shift", "--budget", 30, "--out", tmp_path)
     (problem,) = load_result(tmp_path)["problems"]
-    assert [each["tokens"] for each in problem["contests"]] == [1, 16, 512, 32768]
-    woven = [each["timings"] for each in problem["candidates"] if each["axes"]["weave"] > 1]
-    assert all(timings[:3] == [None] * 3 for timings in woven)
-    assert any(timings[3] for timings in woven)
+    assert [each["size"] for each in problem["cases"]] == [1, 16, 512, 32768]
+    for_ram = [
+        each["timings"] for each in problem["candidates"] if each["axes"]["token_streams"] > 1
+    ]
+    assert all(timings[:3] == [None] * 3 for timings in for_ram)
+    assert any(timings[3] for timings in for_ram)
 
 
 def test_the_table_goes_to_standard_output_and_notes_to_standard_error(tuned):
@@ -72,9 +78,9 @@ def test_a_run_says_what_an_unusual_model_needs(tuned, tmp_path):
     odd += ["--mrope-section", "16,8,8"]
     done = ropetune("tune", *SMALL, *odd, "--budget", 0.1, "--out", "-odd", cwd=tmp_path)
     usual = (tuned.parent / "tuned.stdout").read_text()
-    for words in ("(64 turn)", "seq_len", "slice_only", "axis_stride"):
+    for words in ("rotary 64 from 32", "seq_len", "slice_only", "axis_stride"):
         assert words in done.stdout and words not in usual
-    assert "the half layout" in usual and "most candidates were not tried" in done.stderr
+    assert "the half layout" in usual
     assert done.stdout.endswith(" compare ./-odd --html ./-odd/report.html\n")
 
 
@@ -95,7 +101,7 @@ def test_a_repeat_on_one_core_and_a_terminal_compiles_nothing(tuned, tmp_path):
     assert running.wait() == 0 and b"[####" in shown
     result = load_result(tmp_path / "new folder")
     assert result["compilers"][0]["batches_compiled"] == 0
-    assert result["threading"]["threads"] == 1 and result["problems"][0]["contests"][0]["pinned"]
+    assert result["threading"]["threads"] == 1 and result["problems"][0]["cases"][0]["pinned"]
     text = (tmp_path / "new folder" / "rope_tuned.h").read_text()
     assert "Mine_apply" in text and "MINE_F32" in text and "ROPE_" not in text
 
@@ -127,9 +133,43 @@ def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
         tmp_path,
     )
     result = load_result(tmp_path)
-    assert [each["op"] for each in result["problems"]] == ["rotate", "copy", "shift", "prologue"]
+    assert [each["key"]["op"] for each in result["problems"]] == [
+        "rotate",
+        "copy",
+        "shift",
+        "prologue",
+    ]
     assert {c["outcome"] for each in result["problems"] for c in each["candidates"]} == {"passed"}
     assert result["settings"]["threads"] == threads
+
+
+def test_a_short_budget_is_spent_on_one_real_search_in_the_models_layout(tmp_path):
+    flags = ["--dtype", "f32", "--tokens", "1,16", "--budget", 0.1, "--out", tmp_path]
+    done = ropetune("tune", "deepseek-v3", *flags)
+    own, other = load_result(tmp_path)["problems"]
+    assert [each["key"]["layout"] for each in (own, other)] == ["interleaved", "half"]
+    best = own["candidates"][0]["axes"]["target"]
+    assert all(
+        each["outcome"] == "passed" for each in own["candidates"] if each["axes"]["target"] == best
+    )
+    assert not any(each["searched"] for each in other["cases"])
+    assert "rope_convert_layout" not in done.stdout and "most candidates were not" in done.stderr
+
+
+def test_a_run_keeps_what_it_would_replace(tuned, tmp_path):
+    out = shutil.copytree(tuned, tmp_path / "out")
+    (out / "report.html").write_text("the first report")
+    first = {path.name: path.read_text() for path in out.iterdir()}
+    converted = ["llama-3.2-1b", "--layout", "interleaved", "--converted-weights"]
+    flags = [*converted, "--dtype", "f32", "--tokens", 1, "--budget", 0.1, "--out", out]
+    done = ropetune("tune", *flags)
+    kept = out / "earlier" / "custom-shape-1"
+    assert str(kept) in done.stderr
+    assert {path.name: path.read_text() for path in kept.iterdir()} == first
+    assert load_result(out)["model"]["specs"][0]["layout"] == "interleaved"
+    ropetune("tune", *flags)  # a repeat measures the same again, so nothing is lost
+    assert sorted(os.listdir(out)) == ["earlier", "result.json", "rope_tuned.h"]
+    assert os.listdir(out / "earlier") == [kept.name]
 
 
 def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path):
@@ -137,7 +177,7 @@ def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path)
         "tune", "baichuan-13b", "--dtype", "f16", "--tokens", 1, "--budget", 0.1, "--out", tmp_path
     )
     (problem,) = load_result(tmp_path)["problems"]
-    assert problem["contests"][0]["winner"].startswith("rope_alibi_f16_")
+    assert problem["cases"][0]["winner"].startswith("rope_alibi_f16_")
     assert {each["outcome"] for each in problem["candidates"]} == {"passed", "skipped"}
 
 
@@ -151,7 +191,10 @@ def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path)
         (["--threads", "1000"], "may use only"),
         (["--budget", "nan"], "--budget nan"),
         (["--prefix", "a;b"], "C identifier"),
-        (["--ops", "alibi"], "not ALiBi"),
+        (["--ops", "alibi"], "choose from all, rotate"),
+        (["deepseek-v3", "--layout", "half"], "--converted-weights"),
+        (["llama-3.1-8b", "--layout", "interleaved"], "have the other layout"),
+        (["--converted-weights"], "needs --layout"),
         (["--max-isa", "mmx"], "choose from portable"),
         (["--dtpye", "f32"], "did you mean --dtype?"),
         (["--out"], "needs a value"),

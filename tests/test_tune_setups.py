@@ -54,20 +54,22 @@ def test_a_ceiling_keeps_better_targets_out(mixed):
 
 def test_each_compiler_sees_its_own_winner_on_the_fastest_cores(mixed):
     problems = load_result(mixed)["problems"]
-    for compiler, posed in (("cc", problems[0]), ("clang-19", problems[2])):
+    for compiler, record in (("cc", problems[0]), ("clang-19", problems[2])):
         text = subprocess.check_output([compiler, "-E", "-P", mixed / "rope_tuned.h"], text=True)
-        listed = re.findall(r'{"(rope_\w+)",[^}]*, (\d+), [^,]+, 0}', text)
-        assert [name for name, least in listed if least != "0"] == [posed["contests"][0]["winner"]]
+        listed = re.findall(r'{"(rope_\w+)",[^"]*?}, (\d+), [^,]+, 0}', text)
+        assert [name for name, least in listed if least != "0"] == [record["cases"][0]["winner"]]
 
 
-def test_runs_that_share_a_cache_and_a_folder_leave_one_whole_pair(tmp_path):
+def test_runs_that_share_a_cache_and_a_folder_leave_whole_pairs(tmp_path):
     out = tmp_path / "it's out"
     # A width of their own, so that both compile the same batches at once.
     shape = [*SMALL, "--head-dim", "12", "--max-isa", CEILING, "--out", out]
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda base: ropetune("tune", *shape, "--base", base), (111, 222)))
     result = load_result(out)
-    assert sorted(path.name for path in out.iterdir()) == ["result.json", "rope_tuned.h"]
+    assert sorted(path.name for path in out.iterdir()) == ["earlier", "result.json", "rope_tuned.h"]
+    (earlier,) = (out / "earlier").iterdir()
+    assert (earlier / "rope_tuned.h").read_text() == header(load_result(earlier), "rope")
     assert (out / "rope_tuned.h").read_text() == header(result, "rope")
     assert {each["outcome"] for each in result["problems"][0]["candidates"]} == {"passed"}
 

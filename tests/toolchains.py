@@ -14,19 +14,16 @@ from headers import covering_header
 from running import ROOT
 from tools import lacking, require
 
+from gen.header import probe
+
 PROGRAMS = ROOT / "tests" / "programs"
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 INCLUDES = ("-D_GNU_SOURCE", f"-I{ROOT}/runtime", f"-I{ROOT}/templates")
-GATE = [*sorted(ROOT.glob("runtime/check/*.c")), ROOT / "runtime/base/memory.c"]
-GATE += [ROOT / "runtime/base/names.c"]
-# probe.c for C and C++ alike. Only the tuned header, which comes first, is held to warnings.
-PROBE = """#pragma GCC system_header
-#include "probe/probe.h"
-#ifdef __cplusplus
-extern "C" const header_api probed_header;
-#endif
-#include "probe/probe.c"
-"""
+# The gate needs only libc. In an operation's folder, the other files are its descriptor and timing.
+TIMING = {"operation.c", "workload.c", "baselines.c", "cells.c"}
+GATE = [*sorted(ROOT.glob("runtime/check/*.c")), *sorted(ROOT.glob("runtime/ops/*/*.c"))]
+GATE = [path for path in GATE if path.name not in TIMING]
+GATE += [ROOT / "runtime/base/memory.c", ROOT / "runtime/base/names.c"]
 
 
 def case(*values, quick=False):
@@ -169,23 +166,22 @@ class Builder:
         return [self.make(*command, source) for source in sources]
 
     def probe(self, compiler, header):
-        names = ("-DPROBED(n)=rope_##n", "-DPROBED_MACRO(n)=ROPE_##n", f"-I{ROOT}/templates")
-        source = self.file(f'#include "{self.file(PROBE)}"\n', ".c")
-        return self.compile(compiler, source, *names, "-include", self.file(header))
+        source = self.file(probe("rope"), ".c")
+        return self.compile(compiler, source, "-include", self.file(header))
 
     def program(self, compiler, header, *sources):
         """Links sources that reach the header through probe.h."""
         plain = self.plain(compiler.arch, *sources)
         return self.link(compiler, self.probe(compiler, header), *plain)
 
-    def audit(self, compiler, header, cpu=HOST, trials=4):
+    def run_gate(self, compiler, header, cpu=HOST, trials=4):
         """Passes the full gate, rope_self_test included, and returns its report."""
-        program = self.program(compiler, header, PROGRAMS / "audit_main.c", *GATE)
+        program = self.program(compiler, header, PROGRAMS / "gate_main.c", *GATE)
         return json.loads(cpu.run(program, trials).stdout)
 
     def expect_same_bits(self, compiler, header, cpu=HOST, trials=4):
         """The same, and the digest must be that of portable C on this machine."""
-        report = self.audit(compiler, header, cpu, trials)
-        portable = self.audit(Compiler("gcc"), covering_header("portable"), trials=trials)
+        report = self.run_gate(compiler, header, cpu, trials)
+        portable = self.run_gate(Compiler("gcc"), covering_header("portable"), trials=trials)
         assert report["digest"] == portable["digest"]
         return report

@@ -1,12 +1,14 @@
 /* ggml's CPU backend, with the graph that llama.cpp builds for each job. */
-#include "contender.h"
+#include "ops/rotation/workload.h"
+#include "peer.h"
 
 #ifndef HAVE_GGML
-const peer ggml_peer = {.role = "ggml"};
+const peer ggml_peer = {.name = "ggml", .title = "ggml"};
 #else
 
 #include "base/memory.h"
-#include "check/reference.h"
+#include "base/text.h"
+#include "ops/rotation/reference.h"
 
 #include <ggml-cpu.h>
 #include <ggml.h>
@@ -37,12 +39,14 @@ static const char *start(failure *why) {
     return ggml_version();
 }
 
-static bool can_do(const stage *on) {
-    const cell *of = on->of;
-    if (of->kind == JOB_PROLOGUE)
-        return of->dtype == ROPE_F32;
-    return of->dtype != ROPE_BF16 &&
-           (of->kind == JOB_ROTATE || of->kind == JOB_INVERSE || of->kind == JOB_SHIFT);
+static bool can_do(const workload *base) {
+    const scenario *what = &base->what;
+    if (what->type != &rotation_workload_type)
+        return false;
+    const rope_dtype dtype = ((const rotation_workload *)base)->spec.dtype;
+    if (scenario_is(what, "prologue"))
+        return dtype == ROPE_F32;
+    return dtype != ROPE_BF16 && text_among(what->job, "rotate inverse shift");
 }
 
 static tensor *list_at(engine *self, enum ggml_type type, int64_t count, void *data) {
@@ -63,16 +67,16 @@ static void add_factors(engine *self, const rope_spec *spec) {
 }
 
 /* A view of just the rotated slices, so that ggml copies nothing that stands still. */
-static tensor *input(engine *self, const stage *on, bool is_key) {
-    const tensor_shape *layout = &on->load.shapes[is_key];
-    const rope_dtype dtype = on->of->dtype;
+static tensor *input(engine *self, const rotation_workload *load, bool is_key) {
+    const timed_tensor *layout = &load->tensors[is_key];
+    const rope_dtype dtype = load->spec.dtype;
     tensor *rows =
         ggml_new_tensor_3d(self->context, dtype == ROPE_F32 ? GGML_TYPE_F32 : GGML_TYPE_F16,
-                           layout->touched, layout->heads, on->of->tokens);
-    rows->data = on->load.buffers[is_key] + layout->offset * rope_dtype_bytes(dtype);
-    rows->nb[1] = stage_row(on, is_key, dtype, 0, 1);
-    rows->nb[2] = stage_row(on, is_key, dtype, 1, 0);
-    rows->nb[3] = on->load.sizes[is_key];
+                           layout->touched, layout->heads, load->args.tokens);
+    rows->data = layout->src + rope_bytes(dtype, layout->offset);
+    rows->nb[1] = rotation_row(load, is_key, dtype, 0, 1);
+    rows->nb[2] = rotation_row(load, is_key, dtype, 1, 0);
+    rows->nb[3] = rope_bytes(dtype, load->args.tokens * layout->heads * layout->width);
     return rows;
 }
 
@@ -85,8 +89,8 @@ static tensor *in_place(tensor *result) {
     return result;
 }
 
-static tensor *rotated(engine *self, const workload *load, tensor *rows) {
-    const rope_spec *spec = &load->what.spec;
+static tensor *rotated(engine *self, const rotation_workload *load, tensor *rows) {
+    const rope_spec *spec = &load->spec;
     const float base = (float)spec->base;
     if (load->args.axis_stride) {
         int sections[] = {spec->mrope_section[0], spec->mrope_section[1], spec->mrope_section[2],
@@ -100,18 +104,18 @@ static tensor *rotated(engine *self, const workload *load, tensor *rows) {
         spec->layout == ROPE_HALF ? GGML_ROPE_TYPE_NEOX : 0, 0, base, 1, 0, 1, 0, 0);
 }
 
-static tensor *add_call(engine *self, const stage *on, bool is_key, tensor *rows) {
+static tensor *add_call(engine *self, const rotation_workload *load, bool is_key, tensor *rows) {
     struct ggml_context *context = self->context;
-    const bool prologue = on->of->kind == JOB_PROLOGUE;
+    const bool prologue = load->kind == ROPE_CALL_PROLOGUE;
     if (prologue)
         rows = in_place(
             ggml_mul(context, in_place(ggml_rms_norm(context, rows, 1e-6F)), self->weight));
-    rows = in_place(rotated(self, &on->load, rows));
+    rows = in_place(rotated(self, load, rows));
     ggml_build_forward_expand(self->graph, rows);
     if (prologue && is_key) {
         const int64_t width = rows->ne[0] * rows->ne[1], tokens = rows->ne[2];
         tensor *cache = ggml_new_tensor_2d(context, GGML_TYPE_F16, width, tokens);
-        cache->data = on->load.args.k.dst;
+        cache->data = load->args.k.dst;
         tensor *keys = ggml_reshape_2d(context, rows, width, tokens);
         ggml_build_forward_expand(self->graph, ggml_set_rows(context, cache, keys, self->slots));
     }
@@ -120,25 +124,23 @@ static tensor *add_call(engine *self, const stage *on, bool is_key, tensor *rows
 
 static void run(void *who, int ith, int nth) {
     (void)ith, (void)nth;
-    engine *self = ((contender *)who)->state;
+    engine *self = ((variant *)who)->state;
     if (ggml_graph_compute(self->graph, &self->plan) != GGML_STATUS_SUCCESS)
         abort();
 }
 
-static void close_engine(contender *who) {
+static void close_engine(variant *who) {
     engine *self = who->state;
     ggml_threadpool_free(self->plan.threadpool);
     ggml_free(self->context);
     free(self->plan.work_data), free(self->rows), free(self);
-    who->close = NULL;
 }
 
-static bool open_engine(contender *who, failure *why) {
-    (void)why;
-    const stage *on = who->on;
-    const workload *load = &on->load;
-    const int tokens = on->of->tokens;
-    const size_t nodes = (size_t)NODES_PER_CALL * (who->calls + 1);
+static bool open_engine(variant *who, int calls, const header_api *header, failure *why) {
+    (void)header, (void)why;
+    const rotation_workload *load = (const rotation_workload *)who->load;
+    const int tokens = (int)load->args.tokens;
+    const size_t nodes = (size_t)NODES_PER_CALL * (calls + 1);
     engine *self = memory_zeroed(1, sizeof *self);
     self->context = memory_checked(ggml_init((struct ggml_init_params){
         .mem_size = nodes * ggml_tensor_overhead() + ggml_graph_overhead_custom(nodes, false),
@@ -146,27 +148,32 @@ static bool open_engine(contender *who, failure *why) {
     self->graph = ggml_new_graph_custom(self->context, nodes, false);
     self->rows = memory_zeroed(tokens, sizeof *self->rows);
     for (int i = 0; i < tokens; i++)
-        self->rows[i] = load->slots[i];
+        self->rows[i] = i;
     self->slots = list_at(self, GGML_TYPE_I64, tokens, self->rows);
-    self->weight = list_at(self, GGML_TYPE_F32, load->what.spec.head_dim, load->weight);
+    self->weight = list_at(self, GGML_TYPE_F32, load->spec.head_dim, load->weight);
     self->positions =
         list_at(self, GGML_TYPE_I32, tokens * (load->args.axis_stride ? ROPE_MAX_AXES : 1),
                 load->positions);
-    add_factors(self, &load->what.spec);
+    add_factors(self, &load->spec);
 
     tensor *rows[2] = {0};
-    for (int i = 0; i < 2 * who->calls; i++) {
+    for (int i = 0; i < 2 * calls; i++) {
         const bool is_key = i % 2;
-        if (load->shapes[is_key].heads)
+        if (load->tensors[is_key].heads)
             rows[is_key] =
-                add_call(self, on, is_key, i < 2 ? input(self, on, is_key) : rows[is_key]);
+                add_call(self, load, is_key, i < 2 ? input(self, load, is_key) : rows[is_key]);
     }
     struct ggml_threadpool_params one_thread = ggml_threadpool_params_default(1);
     self->plan = ggml_graph_plan(self->graph, 1, ggml_threadpool_new(&one_thread));
     self->plan.work_data = memory_zeroed(self->plan.work_size + 1, 1);
-    who->state = self, who->run = run, who->close = close_engine;
+    who->state = self, who->run = run;
     return true;
 }
 
-const peer ggml_peer = {.role = "ggml", .start = start, .can_do = can_do, .open = open_engine};
+const peer ggml_peer = {.name = "ggml",
+                        .title = "ggml",
+                        .start = start,
+                        .can_do = can_do,
+                        .open = open_engine,
+                        .close = close_engine};
 #endif

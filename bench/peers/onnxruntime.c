@@ -1,13 +1,15 @@
 /* ONNX Runtime's com.microsoft RotaryEmbedding, on one thread, with the caller's buffers bound. */
-#include "contender.h"
+#include "ops/rotation/workload.h"
+#include "peer.h"
 
 #ifndef HAVE_ONNXRUNTIME
-const peer onnxruntime_peer = {.role = "onnxruntime"};
+const peer onnxruntime_peer = {.name = "onnxruntime", .title = "ONNX Runtime"};
 #else
 
 #include "base/memory.h"
 
 #include <onnxruntime_c_api.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_RANK = 4, MAX_PORTS = 5, NAME_BYTES = 24 };
@@ -52,9 +54,10 @@ static const char *start(failure *why) {
     return OrtGetApiBase()->GetVersionString();
 }
 
-static bool can_do(const stage *on) {
-    return on->of->kind == JOB_COPY && on->of->dtype != ROPE_BF16 &&
-           !on->load.what.spec.rotary_offset && !on->load.args.axis_stride;
+static bool can_do(const workload *base) {
+    const rotation_workload *load = (const rotation_workload *)base;
+    return base->what.type == &rotation_workload_type && scenario_is(&base->what, "copy") &&
+           load->spec.dtype != ROPE_BF16 && !load->spec.rotary_offset && !load->args.axis_stride;
 }
 
 typedef struct {
@@ -85,26 +88,25 @@ static OrtOpAttr *attribute(const char *name, int64_t value) {
 }
 
 /* Q or K goes through `calls` nodes, each of which reads what the one before it wrote. */
-static void add_chain(engine *self, OrtGraph *graph, const contender *who, bool is_key,
-                      port_shape form) {
-    const workload *load = &who->on->load;
+static void add_chain(engine *self, OrtGraph *graph, const rotation_workload *load, int calls,
+                      bool is_key, port_shape form) {
     const rope_tensor *tensor = is_key ? &load->args.k : &load->args.q;
     const int64_t tokens = load->args.tokens, heads = tensor->heads,
-                  width = load->shapes[is_key].width;
+                  width = load->tensors[is_key].width;
     form = load->args.order == ROPE_BHSD
                ? (port_shape){form.type, form.element_bytes, 4, {1, heads, tokens, width}}
                : (port_shape){form.type, form.element_bytes, 3, {1, tokens, heads * width}};
-    for (int call = 0; call < who->calls; call++) {
+    for (int call = 0; call < calls; call++) {
         char from[NAME_BYTES], to[NAME_BYTES];
         snprintf(from, sizeof from, "%c%d", "qk"[is_key], call);
         snprintf(to, sizeof to, "%c%d", "qk"[is_key], call + 1);
         if (call == 0)
             add_port(self, &self->inputs, from, form, tensor->src);
-        if (call == who->calls - 1)
+        if (call == calls - 1)
             add_port(self, &self->outputs, to, form, tensor->dst);
-        OrtOpAttr *attributes[] = {attribute("interleaved", load->what.spec.layout),
+        OrtOpAttr *attributes[] = {attribute("interleaved", load->spec.layout),
                                    attribute("num_heads", heads),
-                                   attribute("rotary_embedding_dim", load->what.spec.rotary_dim)};
+                                   attribute("rotary_embedding_dim", load->spec.rotary_dim)};
         OrtNode *node;
         must(editor->CreateNode("RotaryEmbedding", "com.microsoft", to,
                                 (const char *[]){from, "positions", "cos", "sin"}, 4,
@@ -113,23 +115,24 @@ static void add_chain(engine *self, OrtGraph *graph, const contender *who, bool 
     }
 }
 
-static OrtModel *new_model(engine *self, const contender *who) {
-    const rope_table table = stage_split_table(who->on);
+static OrtModel *new_model(engine *self, rotation_workload *load, int calls,
+                           const header_api *header) {
+    const rope_table table = *rotation_split_table(load, header);
     const port_shape angles = {table.dtype == ROPE_F32 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
                                                        : ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,
-                               rope_dtype_bytes(table.dtype),
+                               rope_bytes(table.dtype, 1),
                                2,
                                {table.rows, table.row_stride}};
     const port_shape positions = {
-        ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, sizeof(int64_t), 2, {1, who->on->of->tokens}};
+        ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, sizeof(int64_t), 2, {1, load->args.tokens}};
     add_port(self, &self->inputs, "positions", positions, self->positions);
     add_port(self, &self->inputs, "cos", angles, table.cos);
     add_port(self, &self->inputs, "sin", angles, table.sin);
     OrtGraph *graph;
     must(editor->CreateGraph(&graph));
     for (int is_key = 0; is_key < 2; is_key++)
-        if (who->on->load.shapes[is_key].heads)
-            add_chain(self, graph, who, is_key, angles);
+        if (load->tensors[is_key].heads)
+            add_chain(self, graph, load, calls, is_key, angles);
     must(editor->SetGraphInputs(graph, self->inputs.types, self->inputs.count));
     must(editor->SetGraphOutputs(graph, self->outputs.types, self->outputs.count));
     OrtModel *made;
@@ -141,16 +144,17 @@ static OrtModel *new_model(engine *self, const contender *who) {
 
 static void run(void *context, int ith, int nth) {
     (void)ith, (void)nth;
-    const contender *who = context;
+    const variant *who = context;
+    const rotation_workload *load = (const rotation_workload *)who->load;
     engine *self = who->state;
-    for (int i = 0; i < who->on->of->tokens; i++)
-        self->positions[i] = who->on->load.positions[i];
+    for (int i = 0; i < load->args.tokens; i++)
+        self->positions[i] = load->positions[i];
     must(ort->Run(self->session, NULL, self->inputs.name_list,
                   (const OrtValue *const *)self->inputs.values, self->inputs.count,
                   self->outputs.name_list, self->outputs.count, self->outputs.values));
 }
 
-static void close_engine(contender *who) {
+static void close_engine(variant *who) {
     engine *self = who->state;
     ort->ReleaseSession(self->session);
     for (int i = 0; i < MAX_PORTS; i++) {
@@ -159,15 +163,15 @@ static void close_engine(contender *who) {
     }
     ort->ReleaseMemoryInfo(self->memory);
     free(self->positions), free(self);
-    who->close = NULL;
 }
 
-static bool open_engine(contender *who, failure *why) {
+static bool open_engine(variant *who, int calls, const header_api *header, failure *why) {
+    rotation_workload *load = (rotation_workload *)who->load;
     engine *self = memory_zeroed(1, sizeof *self);
-    who->state = self, who->run = run, who->close = close_engine;
-    self->positions = memory_zeroed(who->on->of->tokens, sizeof *self->positions);
+    who->state = self, who->run = run;
+    self->positions = memory_zeroed(load->args.tokens, sizeof *self->positions);
     must(ort->CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &self->memory));
-    OrtModel *graph = new_model(self, who);
+    OrtModel *graph = new_model(self, load, calls, header);
     OrtSessionOptions *settings;
     must(ort->CreateSessionOptions(&settings));
     must(ort->SetIntraOpNumThreads(settings, 1));
@@ -181,6 +185,10 @@ static bool open_engine(contender *who, failure *why) {
     return self->session != NULL;
 }
 
-const peer onnxruntime_peer = {
-    .role = "onnxruntime", .start = start, .can_do = can_do, .open = open_engine};
+const peer onnxruntime_peer = {.name = "onnxruntime",
+                               .title = "ONNX Runtime",
+                               .start = start,
+                               .can_do = can_do,
+                               .open = open_engine,
+                               .close = close_engine};
 #endif

@@ -1,11 +1,12 @@
 /* OpenVINO's RoPE node. No API makes one: its CPU plugin fuses transformers' formula into it, so a
  * compiled graph counts only if nothing else is left. Only the C++ API builds graphs. */
 extern "C" {
-#include "contender.h"
+#include "ops/rotation/workload.h"
+#include "peer.h"
 }
 
 #ifndef HAVE_OPENVINO
-const peer openvino_peer = {"openvino", nullptr, nullptr, nullptr, 0};
+const peer openvino_peer = {"openvino", "OpenVINO", nullptr, nullptr, nullptr, nullptr, 0};
 #else
 
 #include <openvino/openvino.hpp>
@@ -44,11 +45,13 @@ const char *start(failure *why) {
     return ov::get_openvino_version().buildNumber;
 }
 
-bool can_do(const stage *on) {
-    const rope_spec &spec = on->load.what.spec;
-    return on->of->kind == JOB_ROTATE && on->of->tokens <= MAX_TOKENS && spec.dtype == ROPE_F32 &&
-           spec.layout == ROPE_HALF && spec.rotary_dim == spec.head_dim &&
-           !on->load.args.axis_stride;
+bool can_do(const workload *base) {
+    if (base->what.type != &rotation_workload_type || !scenario_is(&base->what, "rotate"))
+        return false;
+    const auto *load = reinterpret_cast<const rotation_workload *>(base);
+    const rope_spec &spec = load->spec;
+    return load->args.tokens <= MAX_TOKENS && spec.dtype == ROPE_F32 && spec.layout == ROPE_HALF &&
+           spec.rotary_dim == spec.head_dim && !load->args.axis_stride;
 }
 
 Value list(int64_t only) { return op::Constant::create(ov::element::i64, {1}, {only}); }
@@ -65,25 +68,26 @@ Value rotated(const Value &x, const Value &cos, const Value &sin, int pairs) {
                                      std::make_shared<op::Multiply>(swapped, sin));
 }
 
-ov::Shape shape_of(const stage *on, size_t heads) {
-    const size_t tokens = on->of->tokens, width = on->load.what.spec.head_dim;
-    return on->of->memory == MEMORY_BHSD ? ov::Shape{1, heads, tokens, width}
+ov::Shape shape_of(const rotation_workload *load, size_t heads) {
+    const size_t tokens = load->args.tokens, width = load->spec.head_dim;
+    return load->args.order == ROPE_BHSD ? ov::Shape{1, heads, tokens, width}
                                          : ov::Shape{1, tokens, heads, width};
 }
 
 /* Inputs: cosines, sines, then the tensors. Each tensor goes through a chain of `calls` nodes. */
-ov::CompiledModel compile(const stage *on, const std::vector<rope_tensor> &tensors, int calls) {
+ov::CompiledModel compile(const rotation_workload *load, const std::vector<rope_tensor> &tensors,
+                          int calls) {
     ov::ParameterVector inputs;
     ov::OutputVector outputs;
     const auto add_input = [&](int heads) -> Value {
         return inputs.emplace_back(
-            std::make_shared<op::Parameter>(ov::element::f32, shape_of(on, heads)));
+            std::make_shared<op::Parameter>(ov::element::f32, shape_of(load, heads)));
     };
     const Value cos = add_input(1), sin = add_input(1);
     for (const rope_tensor &tensor : tensors) {
         Value x = add_input(tensor.heads);
         for (int call = 0; call < calls; call++)
-            x = rotated(x, cos, sin, on->load.what.spec.rotary_dim / 2);
+            x = rotated(x, cos, sin, load->spec.rotary_dim / 2);
         outputs.push_back(x);
     }
     return core().compile_model(std::make_shared<ov::Model>(outputs, inputs), "CPU",
@@ -102,49 +106,48 @@ bool is_only_rope(const ov::CompiledModel &compiled, size_t wanted) {
 }
 
 /* A model makes these full-width rows once for all its layers, so they are not timed. */
-void gather(Engine *self, stage *on) {
-    const rope_table table = stage_split_table(on);
+void gather(Engine *self, const rotation_workload *load) {
+    const rope_table &table = load->split_table;
     const ptrdiff_t pairs = table.row_stride;
-    for (ptrdiff_t half = 0; half < 2 * on->load.args.tokens; half++) {
-        const ptrdiff_t row = on->load.positions[half / 2] * pairs;
+    for (ptrdiff_t half = 0; half < 2 * load->args.tokens; half++) {
+        const ptrdiff_t row = load->positions[half / 2] * pairs;
         std::copy_n(static_cast<const float *>(table.cos) + row, pairs,
                     self->cos.data<float>() + half * pairs);
         std::copy_n(static_cast<const float *>(table.sin) + row, pairs,
                     self->sin.data<float>() + half * pairs);
     }
-    self->first_position = on->load.positions[0];
+    self->first_position = load->positions[0];
 }
 
 void run(void *context, int, int) {
-    const auto *who = static_cast<contender *>(context);
+    const auto *who = static_cast<variant *>(context);
     auto *self = static_cast<Engine *>(who->state);
-    if (self->first_position != who->on->load.positions[0])
-        gather(self, who->on);
+    const auto *load = reinterpret_cast<const rotation_workload *>(who->load);
+    if (self->first_position != load->positions[0])
+        gather(self, load);
     self->request.infer();
 }
 
-void close_engine(contender *who) {
-    delete static_cast<Engine *>(who->state);
-    who->close = nullptr;
-}
+void close_engine(variant *who) { delete static_cast<Engine *>(who->state); }
 
-bool open_engine(contender *who, failure *why) try {
-    const stage *on = who->on;
-    std::vector<rope_tensor> tensors = {on->load.args.q};
-    if (on->load.args.k.heads)
-        tensors.push_back(on->load.args.k);
-    ov::CompiledModel compiled = compile(on, tensors, who->calls);
-    if (!is_only_rope(compiled, tensors.size() * who->calls))
+bool open_engine(variant *who, int calls, const header_api *header, failure *why) try {
+    auto *load = reinterpret_cast<rotation_workload *>(who->load);
+    rotation_split_table(load, header);
+    std::vector<rope_tensor> tensors = {load->args.q};
+    if (load->args.k.heads)
+        tensors.push_back(load->args.k);
+    ov::CompiledModel compiled = compile(load, tensors, calls);
+    if (!is_only_rope(compiled, tensors.size() * calls))
         return fail(why, FAILED_RUN, "the graph was not fused into RoPE nodes alone");
 
     auto *self = new Engine{compiled.create_infer_request(), {}, {}};
-    who->state = self, who->run = run, who->close = close_engine;
+    who->state = self, who->run = run;
     who->stands_still = true;
     self->cos = self->request.get_input_tensor(0);
     self->sin = self->request.get_input_tensor(1);
     for (size_t i = 0; i < tensors.size(); i++) {
-        const ov::Shape form = shape_of(on, tensors[i].heads);
-        self->request.set_input_tensor(2 + i, {ov::element::f32, form, on->load.buffers[i]});
+        const ov::Shape form = shape_of(load, tensors[i].heads);
+        self->request.set_input_tensor(2 + i, {ov::element::f32, form, load->tensors[i].src});
         self->request.set_output_tensor(i, {ov::element::f32, form, tensors[i].dst});
     }
     return true;
@@ -154,5 +157,6 @@ bool open_engine(contender *who, failure *why) try {
 
 } // namespace
 
-const peer openvino_peer = {"openvino", start, can_do, open_engine, CHAIN};
+const peer openvino_peer = {"openvino",  "OpenVINO",   start, can_do,
+                            open_engine, close_engine, CHAIN};
 #endif

@@ -1,1 +1,1 @@
-"""Turns bench.json into tables, verdicts on the targets and a chart."""
+"""Turns bench.json into tables and a chart."""

@@ -9,7 +9,7 @@ from bench.report import chart
 from bench.report.cells import read_cells
 from bench.report.tables import tables
 
-FORMAT = 1
+FORMAT = 2
 
 
 def report(source: Path, picture: Path) -> None:

@@ -1,6 +1,6 @@
 """The cells of bench.json, and the ratios that are read from them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 Record = dict[str, Any]
@@ -24,45 +24,41 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class Cell:
     name: str
-    job: str
-    shape: str
-    dtype: str
-    layout: str
-    tokens: int
-    memory: str
-    q_heads: int
-    kv_heads: int
+    problem: Record
     in_cache: bool
     kernel: str
-    contenders: list[Record]
+    variants: list[Record]
+
+    @property
+    def job(self) -> str:
+        return self.name.split("/")[0]
+
+    @property
+    def dtype(self) -> str:
+        return self.name.split("/")[2]
+
+    @property
+    def size(self) -> int:
+        return int(self.name.split("/")[4])
 
     @property
     def label(self) -> str:
         return self.name.removesuffix("/aligned")
 
-    @property
-    def heads(self) -> int:
-        return self.q_heads + self.kv_heads
-
-    @property
-    def ours(self) -> Record:
-        return self.contenders[0]
-
     def timed(self, role: str) -> list[Record]:
-        return [each for each in self.contenders if each["role"] == role and "ns" in each]
+        return [each for each in self.variants if each["role"] == role and "ns" in each]
 
     def best(self, role: str) -> Record | None:
         """A role that several compilers built is represented by the fastest."""
         return min(self.timed(role), key=lambda each: each["ns"][0], default=None)
 
-    def theirs_over_ours(self, role: str) -> Estimate | None:
-        best = self.best(role)
-        return Estimate(*best["over_ours"]) if best else None
-
-    def ours_over_theirs(self, role: str) -> Estimate | None:
-        ratio = self.theirs_over_ours(role)
-        return ratio.inverse() if ratio else None
+    def ratio(self, role: str) -> Estimate | None:
+        """Our time over a floor's, or any other variant's time over ours."""
+        if not (best := self.best(role)):
+            return None
+        theirs_over_ours = Estimate(*best["over_ours"])
+        return theirs_over_ours.inverse() if best["is_floor"] else theirs_over_ours
 
 
 def read_cells(record: Record) -> list[Cell]:
-    return [Cell(*(cell[field.name] for field in fields(Cell))) for cell in record["cells"]]
+    return [Cell(**cell) for cell in record["cells"]]

@@ -1,10 +1,11 @@
 """Time a token against the size of the call, for one shape. The one file that uses matplotlib."""
 
+from fnmatch import fnmatch
 from pathlib import Path
 
 from bench.report.cells import Cell
 
-SHOWN = ("rotate", "d128", "half", "aligned")
+SHOWN = "rotate/d128/*/half/*/aligned"
 
 # A role's label, colour (which colour-blind readers can tell apart) and line.
 LINES = {
@@ -20,8 +21,8 @@ LINES = {
 def draw(cells: list[Cell], cpu: str, path: Path) -> bool:
     """False if the run has too few of the cells that the chart shows."""
     panels: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if (cell.job, cell.shape, cell.layout, cell.memory) == SHOWN and cell.timed("ours"):
+    for cell in sorted(cells, key=lambda cell: cell.size):
+        if fnmatch(cell.name, SHOWN) and cell.timed("ours"):
             panels.setdefault(cell.dtype, []).append(cell)
     if not any(len(panel) > 1 for panel in panels.values()):
         return False
@@ -35,7 +36,7 @@ def draw(cells: list[Cell], cpu: str, path: Path) -> bool:
     legend = {}
     for axes, (dtype, panel) in zip(grid, panels.items(), strict=True):
         for role, (label, colour, line) in LINES.items():
-            points = [(c.tokens, it["ns"][0] / c.tokens) for c in panel if (it := c.best(role))]
+            points = [(c.size, it["ns"][0] / c.size) for c in panel if (it := c.best(role))]
             if points:
                 marker = "o" if line == "-" else ""
                 (legend[label],) = axes.plot(
@@ -48,9 +49,9 @@ def draw(cells: list[Cell], cpu: str, path: Path) -> bool:
         axes.minorticks_off()
         axes.grid(color="#e5e5e5")
         axes.spines[["top", "right"]].set_visible(False)
-        first = panel[0]
+        shape = panel[0].problem["shape"]
     grid[0].set_ylabel("ns a token (lower is better)")
-    heads = f"{first.q_heads}+{first.kv_heads} heads of 128"
+    heads = f"{shape['q_heads']}+{shape['kv_heads']} heads of {shape['head_dim']}"
     chart.suptitle(f"Q and K rotated in place, {heads}, on one core of {cpu}", parse_math=False)
     labels = [label for label, *_ in LINES.values() if label in legend]
     handles = [legend[label] for label in labels]

@@ -1,26 +1,16 @@
 """The report's tables, in the order in which they are printed."""
 
-from bench.report import bounds, targets, tuning
+from collections.abc import Iterator
+from itertools import groupby
+from statistics import geometric_mean
+
+from bench.report import tuning
 from bench.report.cells import Cell, Estimate, Record, read_cells
 from bench.report.layout import Table, figure, with_spread
 
-# A column's head, its role, and whether our time is on top.
-COLUMNS = (
-    ("/floor", "floor", True),
-    ("/convert", "convert", True),
-    ("/turn", "turn", True),
-    ("plain/", "plain", False),
-    ("plain, warm row/", "warm", False),
-    ("ggml/", "ggml", False),
-    ("ORT/", "onnxruntime", False),
-    ("OpenVINO/", "openvino", False),
-)
-RARE_COLUMNS = (
-    ("passes/", "passes", False),
-    ("untuned/", "untuned", False),
-    ("/2 threads", "threads", True),
-    ("/floor on 2 threads", "floor_threads", True),
-    ("with table/", "with_table", False),
+RATIOS = (
+    '"vs" is our time over that of a floor, and a speed-up is the time of another way over ours.'
+    " ± is half the 95% interval."
 )
 
 
@@ -33,44 +23,60 @@ def setting(record: Record) -> Table:
         ["run", f"{record['date']}, {pinned}, {record['repetitions']} repetitions"],
         ["header's compiler", record["compiler"]],
     ]
-    for name, rival in record["rivals"].items():
-        rows.append([name, rival["version"] or f"MISSING: {rival['missing']}"])
+    for name, found in record["baselines"].items():
+        rows.append([name, found["version"] or f"missing: {found['missing']}"])
     return Table("Setting", "", ["What", "Which"], rows)
 
 
-def _ratio(cell: Cell, role: str, ours_on_top: bool) -> str:
-    return with_spread(cell.ours_over_theirs(role) if ours_on_top else cell.theirs_over_ours(role))
+def _columns(cells: list[Cell]) -> dict[str, str]:
+    """A title for each role that these cells compare ours with."""
+    return {
+        each["role"]: ("vs {}" if each["is_floor"] else "speed-up on {}").format(each["title"])
+        for cell in cells
+        for each in cell.variants
+        if each["role"] not in ("ours", "other")
+    }
 
 
-def ratios(cells: list[Cell]) -> Table:
-    rows = []
-    for cell in cells:
-        if not cell.timed("ours"):
-            continue
-        rare = [
-            f"{head} {it}" for head, role, top in RARE_COLUMNS if (it := _ratio(cell, role, top))
+def ratios(job: str, cells: list[Cell]) -> Table:
+    columns = _columns(cells)
+    rows = [
+        [
+            cell.label + ("" if cell.in_cache else " (RAM)"),
+            with_spread(Estimate(*cell.variants[0]["ns"])),
+            *(with_spread(cell.ratio(role)) for role in columns),
+            cell.kernel.removeprefix("rope_"),
         ]
-        rows.append(
-            [
-                cell.label + ("" if cell.in_cache else " (RAM)"),
-                with_spread(Estimate(*cell.ours["ns"])),
-                *(_ratio(cell, role, on_top) for _, role, on_top in COLUMNS),
-                ", ".join(rare),
-                cell.kernel.split("_", 3)[-1],
-            ]
-        )
-    heads = ["Cell", "ns", *(head for head, *_ in COLUMNS), "Other", "Kernel"]
-    note = "/x is our time over x's, and x/ is x's over ours; ± is half the 95% interval."
-    return Table("Ratios", note, heads, rows, range(1, 2 + len(COLUMNS)))
+        for cell in cells
+    ]
+    heads = ["Cell", "ns", *columns.values(), "Kernel"]
+    return Table(job.capitalize(), RATIOS, heads, rows, range(1, 2 + len(columns)))
+
+
+def _summary_rows(cells: list[Cell]) -> Iterator[list[str]]:
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        where = "in cache" if cell.in_cache else "in RAM"
+        groups.setdefault(f"{cell.job}, {cell.dtype}, {where}", []).append(cell)
+    for name, group in sorted(groups.items()):
+        for role, title in _columns(group).items():
+            if found := [ratio.median for cell in group if (ratio := cell.ratio(role))]:
+                figures = map(figure, (geometric_mean(found), min(found), max(found)))
+                yield [name, title, *figures, str(len(found))]
+
+
+def summary(cells: list[Cell]) -> Table:
+    heads = ["Cells", "Ratio", "Geometric mean", "Least", "Most", "Count"]
+    return Table("Summary", "", heads, list(_summary_rows(cells)), range(2, 6))
 
 
 def side_by_side(cells: list[Cell]) -> Table:
     rows = [
-        [cell.label, each["variant"], figure(each["ns"][0])]
+        [cell.label, each["source"], figure(each["ns"][0])]
         + [f"{each['over_ours'][0]:.3f} ±{Estimate(*each['over_ours']).spread():.1%}"]
         for cell in cells
         if cell.timed("other")
-        for each in [cell.ours, *cell.timed("other")]
+        for each in [cell.variants[0], *cell.timed("other")]
     ]
     heads = ["Cell", "Header", "ns", "Over the first"]
     return Table("Headers side by side", "", heads, rows, range(2, 4))
@@ -81,49 +87,39 @@ def _error(value: float | None) -> str:
 
 
 def errors(cells: list[Cell]) -> Table:
-    """For the first cell of each job and type that has a rival; bench.json has every cell's."""
+    """For the first cell of each job and type with a variant other than ours."""
     rows, seen = [], set()
     for cell in cells:
-        rivals = [
-            each
-            for role in ("plain", "ggml", "onnxruntime", "openvino")
-            if (each := cell.best(role) or _checked(cell, role))
-        ]
-        if not rivals or (cell.job, cell.dtype) in seen:
+        checked = [each for each in cell.variants if each["errors"]]
+        if len({each["title"] for each in checked}) < 2 or (cell.job, cell.dtype) in seen:
             continue
         seen.add((cell.job, cell.dtype))
-        for each in [cell.ours, *rivals]:
-            name = f"plain ({each['variant']})" if each["role"] == "plain" else each["role"]
-            time = figure(each["ns"][0]) if "ns" in each else ""
-            rows.append([cell.label, name, time, *map(_error, each["errors"])])
-    note = "The largest error over its pair's length, in a call that starts at each position."
-    return Table("Errors", note, ["Cell", "By", "ns", "4k", "128k", "1M"], rows, range(2, 6))
-
-
-def _checked(cell: Cell, role: str) -> Record | None:
-    return next((one for one in cell.contenders if one["role"] == role and one["errors"]), None)
+        for each in {each["title"]: each for each in checked}.values():
+            rows.append([cell.label, each["title"], *map(_error, each["errors"])])
+    note = "The largest relative error, in a call that starts at each position."
+    return Table("Errors", note, ["Cell", "By", "4k", "128k", "1M"], rows, range(2, 5))
 
 
 def faults(cells: list[Cell]) -> Table:
     rows = [
-        [cell.label, f"{each['role']} {each['variant']}".strip(), each["fault"]]
+        [cell.label, f"{each['role']} {each['source']}".strip(), each["fault"]]
         for cell in cells
-        for each in cell.contenders
+        for each in cell.variants
         if each["fault"]
     ]
-    return Table("Not timed", "", ["Cell", "Contender", "Why"], rows)
+    return Table("Not timed", "", ["Cell", "Variant", "Why"], rows)
 
 
 def tables(record: Record) -> list[Table]:
     cells = read_cells(record)
+    timed = [cell for cell in cells if cell.timed("ours")]
     every = [
         setting(record),
-        ratios(cells),
+        *(ratios(job, list(group)) for job, group in groupby(timed, lambda cell: cell.job)),
         side_by_side(cells),
         errors(cells),
         faults(cells),
-        bounds.table(cells),
         tuning.gains(record["tuning"]),
-        targets.verdicts(cells, tuning.disagreements(cells, record["tuning"])),
+        summary(timed),
     ]
     return [table for table in every if table.rows]

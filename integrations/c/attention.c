@@ -16,7 +16,11 @@ static rope_status step(const rope_plan *plan, int32_t position, float *q, const
         .tokens = 1,
         .positions = &position,
         .q = {.src = q, .dst = q, .heads = Q_HEADS, .scale = 1 / sqrtf(HEAD_DIM)},
-        .k = {.src = k, .dst = k_cache, .heads = KV_HEADS, .slots = &position}};
+        .k = {.src = k,
+              .dst = k_cache,
+              .heads = KV_HEADS,
+              .slots = &position,
+              .slot_count = CONTEXT}};
     const rope_status status = rope_apply(plan, &args);
     memcpy(v_cache[position], v, sizeof v_cache[0]);
 
@@ -39,7 +43,8 @@ static rope_status step(const rope_plan *plan, int32_t position, float *q, const
 }
 
 int main(void) {
-    const rope_spec spec = {.head_dim = HEAD_DIM, .base = 10000}; /* or rope_model_spec(0) */
+    /* Or rope_model_spec(0). The layout must be that of your weights. */
+    const rope_spec spec = {.layout = ROPE_HALF, .head_dim = HEAD_DIM, .base = 10000};
     rope_plan plan;
     rope_status status = rope_init(&plan, &spec, NULL);
 

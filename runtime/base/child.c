@@ -50,7 +50,7 @@ void children_pass_on_signal(void) {
     }
 }
 
-void child_promise(double seconds) {
+void child_watchdog(double seconds) {
     const struct itimerval timer = {
         .it_value = {(time_t)seconds, (suseconds_t)(1e6 * (seconds - (double)(time_t)seconds))}};
     setitimer(ITIMER_REAL, &timer, NULL);
@@ -161,7 +161,7 @@ bool children_run(child *children, int count, child_limits limits, failure *why)
     bool going = true;
     int next = 0, running = 0;
     do {
-        if (limits.last_start > 0 && clock_now() > limits.last_start)
+        if (limits.last_start > 0 && next >= limits.at_least && clock_now() > limits.last_start)
             next = count;
         for (int i = 0; i < width && next < count && going && !caught; i++)
             if (!slots[i].task) {

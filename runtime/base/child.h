@@ -31,6 +31,7 @@ typedef struct {
     int parallel;      /* 0 is 1 */
     double last_start; /* on clock_now(); 0: start all */
     bool counts_progress;
+    int at_least; /* this many start however late it is */
 } child_limits;
 
 /* From now on SIGINT, SIGTERM and SIGHUP make children_run fail, so that its callers clean up. */
@@ -46,7 +47,7 @@ bool children_run(child *children, int count, child_limits limits, failure *why)
 bool child_run(child *only, const char *what, failure *why);
 
 /* Within a child: ends it as timed out unless this is called again in time. */
-void child_promise(double seconds);
+void child_watchdog(double seconds);
 
 /* Zeroed memory that children write and their parent reads. */
 void *shared_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

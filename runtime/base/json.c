@@ -154,6 +154,19 @@ void json_append_format(json *list, const char *format, ...) {
 }
 
 json *json_share(json *value) { return json_object_get(value); }
+json *json_take(json *map, const char *key) {
+    json *value = json_share(json_get(map, key));
+    json_object_object_del(map, key);
+    return value;
+}
+
+json *json_subset(const json *map, const char *const *keys) {
+    json *subset = json_new_map();
+    for (; *keys; keys++)
+        json_set(subset, *keys, json_share(json_get(map, *keys)));
+    return subset;
+}
+
 void json_free(json *value) { json_object_put(value); }
 
 json *json_parse(const char *text, size_t length, const char *name, failure *why) {

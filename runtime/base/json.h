@@ -53,6 +53,10 @@ json *json_append(json *list, json *value);
 void json_append_format(json *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 json *json_share(json *value); /* one more owner */
 void json_free(json *value);
+json *json_take(json *map, const char *key); /* removes the field, and hands over its value */
+
+/* A new map that shares these fields of another. The list ends with NULL. */
+json *json_subset(const json *map, const char *const *keys);
 
 /* Text. Parsing accepts a byte-order mark, Infinity and NaN; the top level must be a map. */
 

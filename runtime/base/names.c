@@ -16,7 +16,3 @@ const char *const scheme_names[] = {
     [ROPE_SCALING_PROPORTIONAL] = "proportional",
     [ROPE_SCALING_CUSTOM] = "custom",
 };
-
-const char *const op_names[] = {[ROPE_OP_ROTATE] = "rotate",     [ROPE_OP_UNALIGNED] = "unaligned",
-                                [ROPE_OP_COPY] = "copy",         [ROPE_OP_SHIFT] = "shift",
-                                [ROPE_OP_PROLOGUE] = "prologue", [ROPE_OP_ALIBI] = "alibi"};

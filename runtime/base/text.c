@@ -19,6 +19,17 @@ char *text_format(const char *format, ...) {
     return memory_checked(length < 0 ? NULL : text);
 }
 
+void text_append(char **text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = NULL;
+    more = memory_checked(vasprintf(&more, format, arguments) >= 0 ? more : NULL);
+    va_end(arguments);
+    char *longer = text_format("%s%s", *text, more);
+    free(*text), free(more);
+    *text = longer;
+}
+
 void text_flatten(char *text) {
     for (; *text; text++)
         if ((unsigned char)*text < ' ' || *text == 0x7f)

@@ -7,6 +7,9 @@
 /* A new string, which the caller frees. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Replaces such a string by a longer one. */
+void text_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Turns control characters into spaces, so that the text is one line and safe on a terminal. */
 void text_flatten(char *text);
 

@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "candidates/cache.h"
-#include "lib/hash.h"
+#include "common/hash.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -27,21 +27,25 @@ typedef struct {
 } unit;
 
 typedef struct {
-    const workshop *shop;
+    const build_context *builder;
     const compiler *cc;
     unit *units; /* those still to compile */
     int count;
 } queue;
 
+void *batch_export(const built_batch *batch, const char *name) {
+    char symbol[64];
+    snprintf(symbol, sizeof symbol, "rope_export_%s", name);
+    void *const *exported = batch->module ? dlsym(batch->module, symbol) : NULL;
+    return exported ? *exported : NULL;
+}
+
 static void take_exports(const unit *part, void *module) {
-    const rope_target *const *target = dlsym(module, "rope_export_target");
-    if (target)
-        part->batch->target = *target;
+    part->batch->module = module;
     for (int i = part->first; i <= part->last; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "rope_export_%d", i);
-        void (*const *export)(const rope_job *) = dlsym(module, name);
-        part->batch->kernels[i] = (built_kernel){.run = export ? *export : NULL};
+        char number[16];
+        snprintf(number, sizeof number, "%d", i);
+        *(void **)&part->batch->kernels[i].run = batch_export(part->batch, number);
     }
 }
 
@@ -55,10 +59,10 @@ static void enqueue(queue *waiting, const unit *like, int first, int last) {
     part.key = rope_hash(part.source_key, waiting->cc->identity, strlen(waiting->cc->identity));
     for (const char *const *word = task.argv; *word; word++)
         part.key = rope_hash(part.key, *word, strlen(*word) + 1);
-    snprintf(part.module, sizeof part.module, "%s/%016" PRIx64 "-%d.so", waiting->shop->folder.path,
-             part.key, waiting->count);
+    snprintf(part.module, sizeof part.module, "%s/%016" PRIx64 "-%d.so",
+             waiting->builder->folder.path, part.key, waiting->count);
 
-    void *module = cache_load(waiting->shop, part.key);
+    void *module = cache_load(waiting->builder, part.key);
     if (module) {
         take_exports(&part, module);
         return;
@@ -80,17 +84,18 @@ static void record_fault(const unit *part, const child *task, const char *folder
 static bool collect(const unit *part, const child *task, bool isolate, queue *again, failure *why) {
     part->batch->seconds += task->elapsed;
     if (task->end == CHILD_SUCCEEDED) {
-        void *module = cache_adopt(again->shop, part->key, part->module, why);
+        void *module = cache_adopt(again->builder, part->key, part->module, why);
         if (module)
             take_exports(part, module);
-        return module != NULL;
+        return module ||
+               fail(why, FAILED_RUN, "the compiler %s: %s", again->cc->command, why->text);
     }
     static const int shortages[] = {ENOSPC, EDQUOT, EFBIG};
     for (int i = 0; i < COUNT_OF(shortages); i++)
         if (strstr(task->output, strerror(shortages[i])))
             return fail(why, FAILED_RUN,
                         "%s: no room for compiled kernels (%s); free some, or use --cache",
-                        again->shop->cache, strerror(shortages[i]));
+                        again->builder->cache, strerror(shortages[i]));
     if (task->end == CHILD_NOT_STARTED)
         return true;
     if (isolate && part->first < part->last && task->end != CHILD_TIMED_OUT) {
@@ -98,7 +103,7 @@ static bool collect(const unit *part, const child *task, bool isolate, queue *ag
         enqueue(again, part, part->first, middle);
         enqueue(again, part, middle + 1, part->last);
     } else {
-        record_fault(part, task, again->shop->folder.path);
+        record_fault(part, task, again->builder->folder.path);
     }
     return true;
 }
@@ -112,9 +117,10 @@ static bool compile_round(build *made, queue *waiting, build_plan plan, failure 
                                  (const char *[]){part->first_flag, part->last_flag, NULL});
     }
     progress_phase(waiting->count, "compiling %d batches of kernels", waiting->count);
-    bool going = children_run(tasks, waiting->count,
-                              (child_limits){waiting->shop->jobs, plan.last_start, true}, why);
-    queue again = {waiting->shop, waiting->cc, NULL, 0};
+    const child_limits limits = {waiting->builder->jobs, plan.last_start, true,
+                                 waiting->units->batch == made->batches};
+    bool going = children_run(tasks, waiting->count, limits, why);
+    queue again = {waiting->builder, waiting->cc, NULL, 0};
     for (int i = 0; i < waiting->count; i++) {
         failure later;
         made->compiled += tasks[i].end != CHILD_NOT_STARTED;
@@ -128,18 +134,18 @@ static bool compile_round(build *made, queue *waiting, build_plan plan, failure 
     return going;
 }
 
-bool build_batches(build *made, const workshop *shop, const compiler *cc, const json *batches,
-                   build_plan plan, failure *why) {
+bool build_batches(build *made, const build_context *builder, const compiler *cc,
+                   const json *batches, build_plan plan, failure *why) {
     *made = (build){.count = json_length(batches)};
     made->batches = memory_zeroed(made->count, sizeof *made->batches);
-    queue waiting = {shop, cc, NULL, 0};
+    queue waiting = {builder, cc, NULL, 0};
     bool going = true;
     for (int i = 0; i < made->count && going; i++) {
         const json *entry = json_at(batches, i);
         unit whole = {.batch = &made->batches[i]};
         whole.batch->count = json_int_at(entry, "kernels");
         whole.batch->kernels = memory_zeroed(whole.batch->count, sizeof(built_kernel));
-        snprintf(whole.source, sizeof whole.source, "%s/%s", shop->folder.path,
+        snprintf(whole.source, sizeof whole.source, "%s/%s", builder->folder.path,
                  json_text_at(entry, "file"));
         size_t length = 0;
         char *text = file_read(whole.source, MAX_SOURCE_BYTES, &length, why);

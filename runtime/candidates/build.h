@@ -2,17 +2,17 @@
 #pragma once
 
 #include "base/json.h"
+#include "candidates/build_context.h"
 #include "candidates/compiler.h"
-#include "candidates/workshop.h"
-#include "lib/kernel.h"
+#include "common/kernel.h"
 
 typedef struct {
-    void (*run)(const rope_job *job); /* NULL if it was not built */
-    char fault[240];                  /* why not; "" if time ran out or the compiler is too old */
+    rope_function *run; /* NULL if it was not built */
+    char fault[240];    /* why not; "" if time ran out or the compiler is too old */
 } built_kernel;
 
 typedef struct {
-    const rope_target *target; /* if the batch exports one */
+    void *module; /* the last part that was loaded, or NULL */
     int count;
     built_kernel *kernels;
     double seconds; /* that compiling took; 0 if it came from the cache */
@@ -25,10 +25,13 @@ typedef struct {
 } build;
 
 typedef struct {
-    double last_start; /* on clock_now(); 0: no limit */
+    double last_start; /* on clock_now(); 0: no limit. The first batch is built anyway */
     bool isolate;      /* halve a batch that fails, until only the kernels at fault are missing */
 } build_plan;
 
-bool build_batches(build *made, const workshop *shop, const compiler *cc, const json *batches,
-                   build_plan plan, failure *why);
+/* What a loaded batch exports as rope_export_NAME, or NULL. */
+void *batch_export(const built_batch *batch, const char *name);
+
+bool build_batches(build *made, const build_context *builder, const compiler *cc,
+                   const json *batches, build_plan plan, failure *why);
 void build_free(build *made);

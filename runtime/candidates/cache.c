@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "lib/hash.h"
+#include "common/hash.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,13 +13,13 @@
 
 enum { MAX_MODULE_BYTES = 32 << 20 };
 
-static char *entry_path(const workshop *shop, uint64_t key) {
-    return text_format("%s/%016" PRIx64 ".so", shop->cache, key);
+static char *entry_path(const build_context *builder, uint64_t key) {
+    return text_format("%s/%016" PRIx64 ".so", builder->cache, key);
 }
 
 /* The checksum follows the module's own bytes, where the loader ignores it. */
-void *cache_load(const workshop *shop, uint64_t key) {
-    char *path = entry_path(shop, key);
+void *cache_load(const build_context *builder, uint64_t key) {
+    char *path = entry_path(builder, key);
     failure ignored;
     size_t length = 0;
     char *bytes = file_read(path, MAX_MODULE_BYTES, &length, &ignored);
@@ -38,7 +38,7 @@ static bool seal(uint64_t key, const char *module, failure *why) {
     size_t length = 0;
     char *bytes = file_read(module, MAX_MODULE_BYTES, &length, why);
     if (!bytes)
-        return fail(why, FAILED_RUN, "the compiler reported success but wrote nothing usable");
+        return fail(why, FAILED_RUN, "it reported success but wrote nothing usable");
     const uint64_t sum = rope_hash(key, bytes, length);
     free(bytes);
     FILE *file = fopen(module, "abe");
@@ -47,11 +47,11 @@ static bool seal(uint64_t key, const char *module, failure *why) {
            fail(why, FAILED_RUN, "%s: cannot write it: %s", module, strerror(errno));
 }
 
-void *cache_adopt(const workshop *shop, uint64_t key, const char *module, failure *why) {
+void *cache_adopt(const build_context *builder, uint64_t key, const char *module, failure *why) {
     if (!seal(key, module, why))
         return NULL;
     void *loaded = dlopen(module, RTLD_NOW);
-    char *path = entry_path(shop, key);
+    char *path = entry_path(builder, key);
     if (loaded)
         rename(module, path); /* if this fails, the next run compiles it again */
     else

@@ -13,9 +13,9 @@ enum { GENERATOR_SECONDS = 120, MAX_MANIFEST_BYTES = 64 << 20 };
 static const char launcher[] = "import sys; sys.path[0] = sys.argv.pop(1); "
                                "from gen.__main__ import main; main(*sys.argv[1:])";
 
-bool generator_write(const workshop *shop, const char *command, json *request, const char *output,
-                     failure *why) {
-    char *path = text_format("%s/request.json", shop->folder.path);
+bool generator_write(const build_context *builder, const char *command, json *request,
+                     const char *output, failure *why) {
+    char *path = text_format("%s/request.json", builder->folder.path);
     child python = {.argv = {installation_python(), "-E", "-c", launcher, installation_data(),
                              command, path, output},
                     .seconds = GENERATOR_SECONDS};
@@ -26,9 +26,10 @@ bool generator_write(const workshop *shop, const char *command, json *request, c
     return done;
 }
 
-json *generator_manifest(const workshop *shop, const char *command, json *request, failure *why) {
-    char *path = text_format("%s/manifest.json", shop->folder.path);
-    json *manifest = generator_write(shop, command, request, path, why)
+json *generator_manifest(const build_context *builder, const char *command, json *request,
+                         failure *why) {
+    char *path = text_format("%s/manifest.json", builder->folder.path);
+    json *manifest = generator_write(builder, command, request, path, why)
                          ? json_load(path, MAX_MANIFEST_BYTES, why)
                          : NULL;
     free(path);

@@ -9,14 +9,14 @@
 #include <sys/utsname.h>
 
 static void judge(probed_target *one) {
-    const built_batch *batch = one->general;
-    const char *reason = batch->kernels[0].fault;
+    const rope_target *target = batch_export(one->base, "target");
+    const char *reason = one->base->kernels[0].fault;
     if (*reason) {
         one->status = TARGET_FAILED;
-    } else if (!batch->target) {
+    } else if (!target) {
         one->status = TARGET_TOO_OLD;
         reason = "the compiler is too old for it";
-    } else if (!batch->target->supported()) {
+    } else if (!target->supported()) {
         one->status = TARGET_ABSENT;
         reason = "this CPU or its OS lacks it";
     }
@@ -42,13 +42,13 @@ static bool apply_ceiling(target_list *found, const char *ceiling, failure *why)
     return true;
 }
 
-bool targets_probe(target_list *found, const workshop *shop, const compiler *cc,
+bool targets_probe(target_list *found, const build_context *builder, const compiler *cc,
                    const char *ceiling, failure *why) {
     struct utsname system;
     uname(&system);
     json *request = json_new_map();
     json_set(request, "arch", json_new_text(system.machine));
-    json *manifest = generator_manifest(shop, "targets", request, why);
+    json *manifest = generator_manifest(builder, "targets", request, why);
     const json *batches = json_get(manifest, "batches");
     *found = (target_list){.count = json_length(batches)};
     snprintf(found->templates, sizeof found->templates, "%s", json_text_at(manifest, "templates"));
@@ -56,12 +56,12 @@ bool targets_probe(target_list *found, const workshop *shop, const compiler *cc,
         snprintf(found->each[i].name, sizeof found->each[i].name, "%s",
                  json_text_at(json_at(batches, i), "target"));
     const bool built =
-        manifest && build_batches(&found->built, shop, cc, batches, (build_plan){0}, why);
+        manifest && build_batches(&found->built, builder, cc, batches, (build_plan){0}, why);
     json_free(manifest);
     if (!built)
         return false;
     for (int i = 0; i < found->count; i++) {
-        found->each[i].general = &found->built.batches[i];
+        found->each[i].base = &found->built.batches[i];
         judge(&found->each[i]);
     }
     if (found->each[0].status != TARGET_USABLE)

@@ -17,7 +17,7 @@ typedef struct {
     char name[32];
     target_status status;
     char reason[240];
-    const built_batch *general; /* its entry points and general kernels */
+    const built_batch *base; /* its helpers and fallbacks */
 } probed_target;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } target_list;
 
 /* `ceiling` is NULL or the name of the last target to use. */
-bool targets_probe(target_list *found, const workshop *shop, const compiler *cc,
+bool targets_probe(target_list *found, const build_context *builder, const compiler *cc,
                    const char *ceiling, failure *why);
 void targets_free(target_list *found);
 

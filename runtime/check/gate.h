@@ -1,15 +1,16 @@
 /* The gate: runs a subject on seeded trials, and compares every byte that it may have touched. */
 #pragma once
 
-#include "check/subject.h"
+#include "probe.h"
 
 #include <stdbool.h>
 
-/* What a rotated element may be off by, beyond its final rounding, in units of its pair's length.
- * A norm adds (width / 32 + 8) * 2^-24. */
-#define GATE_NEAR_POSITION (1 << 24)
-#define GATE_NEAR_BOUND 5e-7
-#define GATE_FAR_BOUND 1.5e-6
+/* What is checked or timed. */
+typedef struct {
+    const rope_kernel *kernel; /* under the runtime's own copy of the operation; or, if NULL, */
+    const header_api *header;  /* the public calls of this header */
+    bool portable;             /* which is to use only its portable kernels */
+} subject;
 
 typedef enum { GATE_NOT_RUN, GATE_PASSED, GATE_WRONG, GATE_OVERRUN } gate_verdict;
 
@@ -17,17 +18,27 @@ typedef struct {
     gate_verdict verdict;
     char detail[240];
     int64_t compared; /* elements */
-    double error;    /* the largest, rounding included, over the pair's length, at near positions */
-    uint64_t digest; /* of all output; equal for equal requests, whatever the subject or CPU */
+    double error;     /* the largest, rounding included, as a share of what the bound refers to */
+    uint64_t digest;  /* of all output; equal for equal requests, whatever the subject or CPU */
 } gate_report;
 
+/* One call for an operation to draw, make and check. */
 typedef struct {
-    rope_spec spec;
-    rope_op family;
-    bool mixed; /* the subject has kernels of every family, so one call may need two */
+    subject who;
+    const void *details; /* the operation's own account of the problem */
+    int number;          /* the styles of call go round with it */
+    int size;            /* not 0: an ordinary call of this size, with no options */
+    uint64_t *random;
+    bool with_reference; /* false: only digest the output, and check what lies around it */
+    gate_report *report;
+} trial;
+
+typedef struct {
+    void (*run_trial)(const trial *one); /* takes its buffers from the arena */
+    const void *details;
     uint64_t seed;
     int trials;
-    const int *tokens; /* further trials of these sizes, with the spec's heads; ends with 0 */
+    const int *sizes; /* of further trials; ends with 0, and may be NULL */
 } gate_request;
 
 /* Compares with the reference. */
@@ -38,12 +49,9 @@ void gate_run(subject who, gate_request request, gate_report *report);
 void gate_run_like(subject who, gate_request request, const gate_report *portable,
                    gate_report *report);
 
-/* Fails a passing report whose digest is not that of the portable kernel's report. */
-void gate_require_bits(gate_report *report, const gate_report *portable);
-
 /* Records a failure, unless one is recorded already. Returns false. */
 bool gate_reject(gate_report *report, gate_verdict verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* A spec that can run: its defaults spelled out, and a length for the schemes that need one. */
-rope_spec gate_runnable(const rope_spec *spec);
+/* Fails the trial unless its call gave ROPE_OK. */
+bool gate_expect_ok(const trial *one, rope_status status);

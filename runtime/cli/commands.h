@@ -9,7 +9,7 @@ typedef struct {
     int min_operands, max_operands;
     const char *summary;
     const char *examples;
-    const option_info *tables[3];       /* ends with NULL */
+    const option_info *tables[4];       /* ends with NULL */
     void (*print_more_help)(FILE *out); /* may be NULL */
     bool (*run)(const options *parsed, failure *why);
 } command;

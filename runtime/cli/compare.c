@@ -3,8 +3,8 @@
 
 #include "candidates/generator.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/table.h"
+#include "cli/comparison_table.h"
+#include "cli/named_output.h"
 #include "results/csv.h"
 #include "results/report.h"
 
@@ -21,7 +21,7 @@ static const option_info compare_options[] = {
 static bool write_html(const comparison *among, const char *path, failure *why) {
     output page;
     const bool done = output_open(&page, "html", path, why) &&
-                      generator_write(&(workshop){.folder = page.folder}, "report",
+                      generator_write(&(build_context){.folder = page.folder}, "report",
                                       report_request(among), page.draft, why) &&
                       output_publish(&page, why);
     output_close(&page);

@@ -4,10 +4,10 @@
 #include "candidates/generator.h"
 #include "cli/commands.h"
 #include "cli/common.h"
-#include "cli/output.h"
+#include "cli/named_output.h"
 #include "host/host.h"
 #include "results/fleet.h"
-#include "tune/delivery.h"
+#include "tune/finished_header.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -22,9 +22,9 @@ static const option_info header_options[] = {
     {0},
 };
 
-static bool render(const result_set *set, const workshop *shop, const char *prefix,
+static bool render(const result_set *set, const build_context *builder, const char *prefix,
                    const char *path, failure *why) {
-    json *available = generator_manifest(shop, "available", fleet_candidates(set), why);
+    json *available = generator_manifest(builder, "available", fleet_candidates(set), why);
     if (!available)
         return false;
     comparison among;
@@ -32,23 +32,22 @@ static bool render(const result_set *set, const workshop *shop, const char *pref
     json *notes = json_new_list(), *merged = fleet_merge(&among, available, notes);
     for (int i = 0; i < json_length(notes); i++)
         progress_note("note: %s", json_text(json_at(notes, i)));
-    const bool done = delivery_render(shop, merged, prefix, path, why);
+    const bool done = header_render(builder, merged, prefix, path, why);
     comparison_close(&among);
     json_free(merged), json_free(notes), json_free(available);
     return done;
 }
 
-static bool verify(const settings *asked, const workshop *shop, const char *path, failure *why) {
+static bool verify(const settings *asked, const build_context *builder, const char *path,
+                   failure *why) {
     for (int i = 0; i < asked->compiler_count; i++) {
         compiler cc;
-        audit_report report;
-        const bool passed = compiler_identify(&cc, asked->compilers[i], why) &&
-                            delivery_verify(shop, &cc, path, asked->seed, &report, why);
-        progress_clear();
-        if (!passed)
+        header_gate gate = {.seed = asked->seed};
+        if (!compiler_identify(&cc, asked->compilers[i], why) ||
+            !header_verify(&gate, builder, &cc, path, why))
             return false;
         progress_note("%s: %d kernels passed (seed %" PRIu64 "); %d more do not run on this CPU",
-                      cc.version, report.kernels, asked->seed, report.unsupported);
+                      cc.version, gate.kernels, asked->seed, gate.unsupported);
     }
     return true;
 }
@@ -57,13 +56,13 @@ static bool write_header(const result_set *set, const settings *asked, failure *
     host *machine = host_open(why);
     if (!machine)
         return false;
-    workshop shop = {0};
+    build_context builder = {0};
     output header;
     const bool done = output_open(&header, "out", asked->out, why) &&
-                      workshop_open(&shop, asked->cache, host_cpu_count(machine), why) &&
-                      render(set, &shop, asked->prefix, header.draft, why) &&
-                      verify(asked, &shop, header.draft, why) && output_publish(&header, why);
-    workshop_close(&shop);
+                      build_context_open(&builder, asked->cache, host_cpu_count(machine), why) &&
+                      render(set, &builder, asked->prefix, header.draft, why) &&
+                      verify(asked, &builder, header.draft, why) && output_publish(&header, why);
+    build_context_close(&builder);
     output_close(&header);
     host_close(machine);
     return done;

@@ -125,13 +125,13 @@ static bool run_host(const options *parsed, failure *why) {
         return false;
     json *report = json_new_map();
     compiler cc;
-    workshop shop = {0};
+    build_context builder = {0};
     target_list targets = {0};
     const bool done =
         add_core_kinds(report, machine, why) &&
         compiler_identify(&cc, common_compiler(parsed), why) &&
-        workshop_open(&shop, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
-        targets_probe(&targets, &shop, &cc, NULL, why);
+        build_context_open(&builder, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
+        targets_probe(&targets, &builder, &cc, NULL, why);
     progress_clear();
     if (done) {
         json_set(report, "compiler", record_compiler(&cc, &targets));
@@ -141,7 +141,7 @@ static bool run_host(const options *parsed, failure *why) {
             print_report(report, &targets);
     }
     targets_free(&targets);
-    workshop_close(&shop);
+    build_context_close(&builder);
     json_free(report);
     host_close(machine);
     return done;

@@ -3,14 +3,14 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "results/reader.h"
-#include "tune/field.h"
+#include "results/comparison.h"
+#include "tune/candidate_set.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define CLEARLY_FASTER 1.1
 #define DRIFTING 0.1
 
 const char *summary_time(double ns) {
@@ -23,104 +23,66 @@ const char *summary_time(double ns) {
     return text;
 }
 
-static void print_contest(const json *posed, const json *contest) {
-    const json *winner = candidate_named(posed, json_text_at(contest, "winner"));
-    const json *axes = json_get(winner, "axes");
-    const double ns = estimate_at(contest, "header_ns", MEDIAN),
-                 speedup = estimate_at(contest, "plain_speedup", MEDIAN);
-    const int ties = json_length(json_get(contest, "ties"));
-    char plain[16] = "-", schedule[64];
+static void print_case(const json *record, const json *timed) {
+    const json *winner = candidate_named(record, json_text_at(timed, "winner"));
+    const double ns = estimate_at(timed, "header_ns").median;
+    const double speedup = estimate_at(timed, "plain_speedup").median;
+    char *label = problem_label(record, 1);
+    char plain[16] = "-";
     if (isfinite(speedup))
         snprintf(plain, sizeof plain, "%.2f", speedup);
-    const int length = snprintf(schedule, sizeof schedule, "%s%s",
-                                strcmp(json_text_at(axes, "width"), "any") ? "" : "any_",
-                                strstr(json_text_at(winner, "name"), json_text_at(axes, "target")));
+    printf("%-16s %6d %8s %5.0f %8.2f %8s %7.1e  %s", label, json_int_at(timed, "size"),
+           summary_time(ns), json_number_at(timed, "bytes") / ns,
+           estimate_at(timed, "floor_ratio").median, plain, json_number_at(winner, "error"),
+           strstr(json_text_at(winner, "name"), candidate_target(winner)));
+    const int ties = json_length(json_get(timed, "ties"));
     if (ties)
-        snprintf(schedule + length, sizeof schedule - length, " (%d tie%s)", ties,
-                 ties > 1 ? "s" : "");
-    printf("%-4s %-11s %6.0f %8s %5.0f %6.2f %6s %7.1e  %s\n", json_text_at(posed, "dtype"),
-           json_number_at(posed, "pairs") > 0 ? json_text_at(posed, "layout") : "-",
-           json_number_at(contest, "tokens"), summary_time(ns),
-           json_number_at(contest, "bytes") / ns, estimate_at(contest, "floor_ratio", MEDIAN),
-           plain, json_number_at(winner, "error"), schedule);
+        printf(" (%d tie%s)", ties, ties > 1 ? "s" : "");
+    putchar('\n');
+    free(label);
 }
 
-static bool same_numbers(const json *a, const json *b) {
-    static const char *const keys[] = {"spec", "compiler", "core_kind"};
-    bool same = a && b && strcmp(json_text_at(a, "op"), json_text_at(b, "op")) == 0;
-    for (int i = 0; same && i < COUNT_OF(keys); i++)
-        same = json_number_at(a, keys[i]) == json_number_at(b, keys[i]);
-    return same;
-}
-
-static void print_heading(const json *result, const json *posed) {
-    const int kind = (int)json_number_at(posed, "core_kind");
-    const json *cores =
-        kind ? json_at(json_get(result, "other_core_kinds"), kind - 1) : json_get(result, "host");
-    const json *cc = json_at(json_get(result, "compilers"), (int)json_number_at(posed, "compiler"));
-    const int width = json_int_at(posed, "head_dim"), turning = 2 * json_int_at(posed, "pairs");
-    printf("\n%s, ", json_text_at(posed, "op"));
+/* A new string. Problems with the same heading share a table. */
+static char *heading_of(const json *result, const json *record) {
+    const json *other_kinds = json_get(result, "other_core_kinds");
+    const int kind = json_int_at(record, "core_kind");
+    const json *cores = kind ? json_at(other_kinds, kind - 1) : json_get(result, "host");
+    const json *cc = json_at(json_get(result, "compilers"), json_int_at(record, "compiler"));
+    char *heading = text_format("%s, ", json_text_at(json_get(record, "key"), "op"));
+    char *shape = shape_label(result, record);
     if (json_length(json_get(json_get(result, "model"), "specs")) > 1)
-        printf("spec %d, ", json_int_at(posed, "spec"));
-    if (turning)
-        printf("%d+%d heads of %d", json_int_at(posed, "q_heads"), json_int_at(posed, "kv_heads"),
-               width);
-    else
-        printf("%d heads with %d keys", json_int_at(posed, "q_heads"), width);
-    if (turning && turning < width)
-        printf(" (%d turn)", turning);
-    printf(", %s", json_text_at(cc, "family"));
-    if (json_length(json_get(result, "other_core_kinds")))
-        printf(", %s cores", json_text_at(cores, "core_kind"));
-    printf("\n%-16s %6s %8s %5s %6s %6s %7s  %s\n", "", "tokens", "time", "GB/s", "/floor",
-           "plain/", "error", "winner");
-}
-
-/* Times are compared through the floor of their own rounds, which takes out drift. */
-static void advise_layout(const json *own, const json *other) {
-    const json *contests = json_get(own, "contests");
-    double gain = 1;
-    for (int i = 0; i < json_length(contests); i++) {
-        const json *mine = json_get(json_at(contests, i), "floor_ratio");
-        const json *theirs = json_get(json_at(json_get(other, "contests"), i), "floor_ratio");
-        if (json_number(json_at(theirs, 1)) > json_number(json_at(mine, 2)))
-            return; /* clearly slower at this size */
-        gain *= pow(json_number(json_at(mine, 0)) / json_number(json_at(theirs, 0)),
-                    1.0 / json_length(contests));
-    }
-    if (gain >= CLEARLY_FASTER)
-        printf("\n%s in %s is %.2f times as fast here with the %s layout; rope_convert_layout\n"
-               "permutes the model's Q and K weights to it.\n",
-               json_text_at(own, "op"), json_text_at(own, "dtype"), gain,
-               json_text_at(other, "layout"));
+        text_append(&heading, "spec %d, ", json_int_at(record, "spec"));
+    text_append(&heading, "%s, %s", shape, json_text_at(cc, "family"));
+    if (json_length(other_kinds))
+        text_append(&heading, ", %s cores", json_text_at(cores, "core_kind"));
+    free(shape);
+    return heading;
 }
 
 void summary_print(const json *result) {
     const json *problems = json_get(result, "problems"), *machine = json_get(result, "host");
-    const json *rope = json_get(result, "model");
-    printf("%s on %s (%s), %.0f s\n", json_text_at(rope, "name"), json_text_at(machine, "cpu"),
+    printf("%s on %s (%s), %.0f s\n", json_text_at(json_get(result, "model"), "name"),
+           json_text_at(machine, "cpu"),
            json_text_at(machine,
                         json_get(machine, "microarchitecture") ? "microarchitecture" : "arch"),
            json_number_at(result, "seconds"));
+    char *last = NULL;
     for (int i = 0; i < json_length(problems); i++) {
-        const json *posed = json_at(problems, i), *contests = json_get(posed, "contests");
-        if (!same_numbers(posed, json_at(problems, i - 1)))
-            print_heading(result, posed);
-        for (int j = 0; j < json_length(contests); j++)
-            print_contest(posed, json_at(contests, j));
+        const json *record = json_at(problems, i), *cases = json_get(record, "cases");
+        char *heading = heading_of(result, record);
+        if (!last || strcmp(heading, last) != 0)
+            printf("\n%s\n%23s %8s %5s %8s %8s %7s  %s\n", heading, json_text_at(record, "unit"),
+                   "time", "GB/s", "vs floor", "speed-up", "error", "winner");
+        free(last);
+        last = heading;
+        for (int j = 0; j < json_length(cases); j++)
+            print_case(record, json_at(cases, j));
     }
-    for (int i = 1; i < json_length(problems); i++) { /* half-split comes just before interleaved */
-        const json *half = json_at(problems, i - 1), *woven = json_at(problems, i);
-        const json *spec = json_at(json_get(rope, "specs"), (int)json_number_at(half, "spec"));
-        const bool is_woven = strcmp(json_text_at(spec, "layout"), "interleaved") == 0;
-        if (same_numbers(half, woven) &&
-            strcmp(json_text_at(half, "dtype"), json_text_at(woven, "dtype")) == 0)
-            advise_layout(is_woven ? woven : half, is_woven ? half : woven);
-    }
+    free(last);
 }
 
 static void warn_of_candidates(const json *problems) {
-    int counts[COUNT_OF(outcome_names)] = {0}, total = 0, out_of_time = 0;
+    int counts[COUNT_OF(outcome_names)] = {0}, total = 0;
     for (int i = 0; i < json_length(problems); i++) {
         const json *list = json_get(json_at(problems, i), "candidates");
         for (int j = 0; j < json_length(list); j++, total++) {
@@ -128,7 +90,6 @@ static void warn_of_candidates(const json *problems) {
             const int index =
                 text_index(json_text_at(one, "outcome"), outcome_names, COUNT_OF(outcome_names));
             counts[index]++;
-            out_of_time += index == OUTCOME_SKIPPED && !json_get(one, "detail");
         }
     }
     fprintf(stderr, "%d of %d candidates passed", counts[OUTCOME_PASSED], total);
@@ -136,37 +97,39 @@ static void warn_of_candidates(const json *problems) {
         if (counts[i] && i != OUTCOME_PASSED)
             fprintf(stderr, "; %s: %d", outcome_names[i], counts[i]);
     fputc('\n', stderr);
-    if (out_of_time > total / 2)
-        progress_note(
-            "note: most candidates were not tried; a larger --budget may find faster ones");
 }
 
 static void warn_of_conditions(const json *problems) {
-    int total = 0, noisy = 0, slower = 0, unpinned = 0;
+    int total = 0, noisy = 0, slower = 0, unpinned = 0, cut_short = 0;
     double drift = 0, cpu_share = 1;
     for (int i = 0; i < json_length(problems); i++) {
-        const json *list = json_get(json_at(problems, i), "contests");
+        const json *list = json_get(json_at(problems, i), "cases");
         for (int j = 0; j < json_length(list); j++, total++) {
-            const json *contest = json_at(list, j);
+            const json *timed_case = json_at(list, j);
             const json *winner =
-                candidate_named(json_at(problems, i), json_text_at(contest, "winner"));
-            const json *raced = json_at(json_get(winner, "timings"), j);
-            slower += estimate_at(contest, "floor_ratio", MEDIAN) >
-                      2 * json_number_at(raced, "floor_ratio");
-            noisy += json_true(json_get(contest, "noisy"));
-            unpinned += !json_true(json_get(contest, "pinned"));
-            drift = fmax(drift, fabs(json_number_at(contest, "drift")));
-            cpu_share = fmin(cpu_share, json_number_at(contest, "cpu_share"));
+                candidate_named(json_at(problems, i), json_text_at(timed_case, "winner"));
+            const json *searched = json_at(json_get(winner, "timings"), j);
+            slower += estimate_at(timed_case, "floor_ratio").median >
+                      2 * json_number_at(searched, "floor_ratio");
+            cut_short += !json_true(json_get(timed_case, "searched"));
+            noisy += json_true(json_get(timed_case, "noisy"));
+            unpinned += !json_true(json_get(timed_case, "pinned"));
+            drift = fmax(drift, fabs(json_number_at(timed_case, "drift")));
+            cpu_share = fmin(cpu_share, json_number_at(timed_case, "cpu_share"));
         }
     }
+    if (cut_short)
+        progress_note("note: in %d of %d tuning cases most candidates were not tried; a larger "
+                      "--budget may find faster ones",
+                      cut_short, total);
     if (noisy)
-        progress_note(
-            "note: %d of %d contests were noisy (the timer had as little as %.0f%% of its core); "
-            "a quieter machine or a larger --budget may find better winners",
-            noisy, total, 100 * cpu_share);
+        progress_note("note: %d of %d tuning cases were noisy (the timer had as little as %.0f%% "
+                      "of its core); "
+                      "a quieter machine or a larger --budget may find better winners",
+                      noisy, total, 100 * cpu_share);
     if (slower)
-        progress_note("note: %d winners took over twice as long in the finished header as in their "
-                      "race; try another compiler",
+        progress_note("note: %d winners took over twice as long in the finished header as in the "
+                      "search; try another compiler",
                       slower);
     if (drift > DRIFTING)
         progress_note(

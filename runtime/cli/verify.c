@@ -2,11 +2,10 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "candidates/generator.h"
-#include "candidates/header.h"
 #include "cli/commands.h"
 #include "cli/common.h"
 #include "host/host.h"
-#include "tune/gating.h"
+#include "tune/finished_header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,43 +29,40 @@ static void print_if_stale(const char *what, const char *then, const char *now) 
     free(all), free(one);
 }
 
-static bool verify(const char *path, const workshop *shop, const compiler *cc, const host *machine,
-                   uint64_t seed, failure *why) {
-    const header_api *header = header_load(shop, cc, path, why);
-    json *version = header ? generator_manifest(shop, "version", json_new_map(), why) : NULL;
+static bool verify(const char *path, const build_context *builder, const compiler *cc,
+                   const host *machine, uint64_t seed, failure *why) {
+    header_gate gate = {.seed = seed, .trials = TRIALS};
+    progress_note("verifying %s (seed %" PRIu64 ")", path, seed);
+    json *version = header_verify(&gate, builder, cc, path, why)
+                        ? generator_manifest(builder, "version", json_new_map(), why)
+                        : NULL;
     if (!version)
         return false;
-    progress_note("verifying %s (seed %" PRIu64 ")", path, seed);
-    audit_report report;
-    const bool passed = gating_check_header(header, seed, TRIALS, shop->jobs, &report, why);
-    if (passed) {
-        json *here = host_record(machine, 0);
-        printf("%s passed: %d kernels, %" PRId64
-               " elements; %d more kernels do not run on this CPU\n",
-               path, report.kernels, report.gate.compared, report.unsupported);
-        print_if_stale("CPU", header->tuned_cpu, json_text_at(here, "cpu"));
-        print_if_stale("microarchitecture", header->tuned_microarchitecture,
-                       json_text_at(here, "microarchitecture"));
-        print_if_stale("compiler", header->tuned_compiler, cc->version);
-        print_if_stale("templates", header->tuned_templates, json_text_at(version, "templates"));
-        json_free(here);
-    }
-    json_free(version);
-    return passed;
+    const header_api *header = gate.header;
+    json *here = host_record(machine, 0);
+    printf("%s passed: %d kernels, %" PRId64 " elements; %d more kernels do not run on this CPU\n",
+           path, gate.kernels, gate.total.compared, gate.unsupported);
+    print_if_stale("CPU", header->tuned_cpu, json_text_at(here, "cpu"));
+    print_if_stale("microarchitecture", header->tuned_microarchitecture,
+                   json_text_at(here, "microarchitecture"));
+    print_if_stale("compiler", header->tuned_compiler, cc->version);
+    print_if_stale("templates", header->tuned_templates, json_text_at(version, "templates"));
+    json_free(here), json_free(version);
+    return true;
 }
 
 static bool run_verify(const options *parsed, failure *why) {
     uint64_t seed = 0;
     compiler cc;
-    workshop shop = {0};
+    build_context builder = {0};
     host *machine = common_seed(parsed, &seed, why) ? host_open(why) : NULL;
     if (!machine)
         return false;
     const bool passed =
         compiler_identify(&cc, common_compiler(parsed), why) &&
-        workshop_open(&shop, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
-        verify(parsed->operands[0], &shop, &cc, machine, seed, why);
-    workshop_close(&shop);
+        build_context_open(&builder, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
+        verify(parsed->operands[0], &builder, &cc, machine, seed, why);
+    build_context_close(&builder);
     host_close(machine);
     return passed;
 }

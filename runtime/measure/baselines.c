@@ -2,76 +2,81 @@
 
 #include "base/text.h"
 #include "candidates/generator.h"
-#include "lib/plan.h"
+#include "common/hash.h"
+#include "common/part.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static void *load_symbol(const workshop *shop, const compiler *cc, const char *name,
-                         const char *const *flags, const char *symbol, failure *why) {
-    static int loads; /* a path that is loaded already would not be read again */
+#if defined(__riscv)
+#define NATIVE_FLAGS "-O3" /* its compilers have no -march=native */
+#elif defined(__aarch64__)
+#define NATIVE_FLAGS "-O3", "-mcpu=native" /* Clang 14 has no -march=native there */
+#else
+#define NATIVE_FLAGS "-O3", "-march=native"
+#endif
+
+void floor_in_place(const variant *self, char *first, ptrdiff_t rows, ptrdiff_t row_bytes,
+                    ptrdiff_t stride, int ith, int nth) {
+    void (*xor_rows)(char *first, ptrdiff_t rows, ptrdiff_t row_bytes, ptrdiff_t stride);
+    *(const void **)&xor_rows = self->code;
+    if (nth > 1) {
+        first += rope_share(rows, ith, nth) * stride;
+        rows = rope_share(rows, ith + 1, nth) - rope_share(rows, ith, nth);
+    }
+    if (row_bytes == stride)
+        xor_rows(first, 1, rows * stride, 0);
+    else
+        xor_rows(first, rows, row_bytes, stride);
+}
+
+void floor_copy(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t row_bytes, int ith, int nth) {
+    const ptrdiff_t start = nth > 1 ? rope_share(rows, ith, nth) * row_bytes : 0;
+    const ptrdiff_t end = (nth > 1 ? rope_share(rows, ith + 1, nth) : rows) * row_bytes;
+    memcpy(dst + start, src + start, end - start);
+}
+
+/* These are not cached on disk, since machines may share a cache. They are named after what goes
+ * into them, so the loader knows those that this process has built already. */
+static void *load_module(const build_context *builder, const compiler *cc, const char *name,
+                         baseline_defines defines, failure *why) {
     char *source = generator_template_path(name);
-    char *module = text_format("%s/baseline-%d.so", shop->folder.path, loads++);
-    void *loaded = compiler_load(cc, source, module, flags, why);
-    free(source);
-    free(module);
-    return loaded ? dlsym(loaded, symbol) : NULL;
+    char *identity = text_format("%s %s %s %s %s %s", cc->command, name, defines[0], defines[1],
+                                 defines[2], defines[3]);
+    char *module =
+        text_format("%s/baseline-%016llx.so", builder->folder.path,
+                    (unsigned long long)rope_hash(ROPE_HASH_START, identity, strlen(identity)));
+    const char *flags[] = {NATIVE_FLAGS, defines[0], defines[1], defines[2], defines[3], NULL};
+    for (const char **flag = flags; *flag; flag++) /* the list ends at the first empty one */
+        *flag = **flag ? *flag : NULL;
+    void *loaded = dlopen(module, RTLD_NOW | RTLD_NOLOAD);
+    if (!loaded)
+        loaded = compiler_load(cc, source, module, flags, why);
+    free(source), free(identity), free(module);
+    return loaded;
 }
 
-bool baselines_build_floor(baselines *built, const workshop *shop, const compiler *cc,
-                           failure *why) {
-    *(void **)&built->xor_rows = load_symbol(
-        shop, cc, "probe/floor.c", (const char *[]){BASELINE_FLAGS, NULL}, "floor_xor", why);
-    return built->xor_rows != NULL;
+bool baseline_build(built_baseline *built, const build_context *builder, const compiler *cc,
+                    const baseline *which, const scenario *what, failure *why) {
+    *built = (built_baseline){0};
+    if (which->applies && !which->applies(what))
+        return true;
+    baseline_defines defines = {""};
+    if (which->defines)
+        which->defines(what, defines);
+    void *module = which->source ? load_module(builder, cc, which->source, defines, why) : NULL;
+    if (which->source && !module)
+        return false;
+    *built = (built_baseline){which, module ? dlsym(module, which->symbol) : NULL};
+    return true;
 }
 
-void baselines_build_plain(baselines *built, const workshop *shop, const compiler *cc,
-                           const scenario *what) {
-    built->plain = NULL;
-    if (what->op > ROPE_OP_UNALIGNED)
-        return;
-    char flags[4][32];
-    snprintf(flags[0], sizeof *flags, "-DDTYPE=%d", (int)what->spec.dtype);
-    snprintf(flags[1], sizeof *flags, "-DINTERLEAVED=%d", (int)what->spec.layout);
-    snprintf(flags[2], sizeof *flags, "-DPAIRS=%d", what->spec.scaling.turning_pairs);
-    snprintf(flags[3], sizeof *flags, "-DDISTANCE=%d", what->spec.rotary_dim / 2);
-    failure ignored;
-    *(void **)&built->plain =
-        load_symbol(shop, cc, "probe/plain.c",
-                    (const char *[]){BASELINE_FLAGS, flags[0], flags[1], flags[2], flags[3], NULL},
-                    "plain_rotate", &ignored);
-}
-
-void baselines_run_floor(const baselines *built, const workload *load, int ith, int nth) {
-    const ptrdiff_t size = rope_dtype_bytes(load->what.spec.dtype);
-    for (int is_key = 0; is_key < 2; is_key++) {
-        const tensor_shape *shape = &load->shapes[is_key];
-        ptrdiff_t first = 0, rows = (ptrdiff_t)load->args.tokens * shape->heads;
-        if (nth > 1) {
-            first = rows * ith / nth;
-            rows = rows * (ith + 1) / nth - first;
-        }
-        const ptrdiff_t stride = shape->width * size;
-        char *src = load->buffers[is_key] + first * stride;
-        if (!shape->in_place && shape->dst_dtype == load->what.spec.dtype)
-            memcpy(load->buffers[2 + is_key] + first * stride, src, rows * stride);
-        else if (shape->touched == shape->width)
-            built->xor_rows(src, 1, rows * stride, 0);
-        else
-            built->xor_rows(src + shape->offset * size, rows, shape->touched * size, stride);
-    }
-}
-
-void baselines_run_plain(const baselines *built, const workload *load, int ith, int nth) {
-    const ptrdiff_t size = rope_dtype_bytes(load->what.spec.dtype);
-    const ptrdiff_t first = load->args.tokens * ith / nth,
-                    end = load->args.tokens * (ith + 1) / nth;
-    for (int is_key = 0; is_key < 2; is_key++) {
-        const tensor_shape *shape = &load->shapes[is_key];
-        built->plain(
-            load->buffers[is_key] + (first * shape->heads * shape->width + shape->offset) * size,
-            (int)(end - first), shape->heads, shape->width, load->positions + first,
-            load->tabled.table, (ptrdiff_t)(rope_row_bytes(&load->tabled) / sizeof(float)));
-    }
+bool variant_of_baseline(variant *made, workload *load, built_baseline built, subject who) {
+    const baseline *is = built.is;
+    if (!is)
+        return false;
+    *made = (variant){load, is->run, .code = built.code, .expect = is->expect,
+                      .stands_still = is->stands_still};
+    return !is->prepare || is->prepare(made, who);
 }

@@ -1,31 +1,42 @@
-/* What kernels are measured against: the memory floor, and a plain C loop. */
+/* What kernels are measured against: floors, and loops that an engineer would write. */
 #pragma once
 
+#include "candidates/build_context.h"
 #include "candidates/compiler.h"
-#include "candidates/workshop.h"
-#include "measure/workload.h"
+#include "measure/spot_check.h"
 
-#if defined(__riscv)
-#define BASELINE_FLAGS "-O3" /* its compilers have no -march=native */
-#elif defined(__aarch64__)
-#define BASELINE_FLAGS "-O3", "-mcpu=native" /* Clang 14 has no -march=native there */
-#else
-#define BASELINE_FLAGS "-O3", "-march=native"
-#endif
+typedef char baseline_defines[4][32];
+
+/* Only `name`, `title` and a way to run are needed. The tuner uses the floor and "plain". */
+struct baseline {
+    const char *name, *title;
+    const char *source, *symbol; /* a file under templates/, which is built for this very CPU */
+    bool is_floor;               /* nothing should be faster */
+    expectation expect;
+    bool stands_still;
+    bool (*applies)(const scenario *what);
+    void (*defines)(const scenario *what, baseline_defines defines);
+    bool (*prepare)(variant *self, subject who); /* false: it does not apply after all */
+    thread_pool_work *run;
+};
+
+/* The start of a baseline that calls the two functions below. */
+#define MEMORY_FLOOR                                                                               \
+    "floor", "memory floor", "common/floor.c", "floor_xor", .is_floor = true, .stands_still = true
+
+/* One thread's share of a pass over some rows: XOR in place, or memcpy. */
+void floor_in_place(const variant *self, char *first, ptrdiff_t rows, ptrdiff_t row_bytes,
+                    ptrdiff_t stride, int ith, int nth);
+void floor_copy(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t row_bytes, int ith, int nth);
 
 typedef struct {
-    void (*xor_rows)(char *rows, ptrdiff_t count, ptrdiff_t bytes, ptrdiff_t stride);
-    void (*plain)(void *data, int tokens, int heads, int width, const int32_t *positions,
-                  const float *table, ptrdiff_t row_floats);
-} baselines;
+    const baseline *is; /* NULL: there is none */
+    const void *code;
+} built_baseline;
 
-/* Both are built with BASELINE_FLAGS. The plain loop stays NULL where the scenario is not a
- * rotation in place, or the compiler lacks the type. */
-bool baselines_build_floor(baselines *built, const workshop *shop, const compiler *cc,
-                           failure *why);
-void baselines_build_plain(baselines *built, const workshop *shop, const compiler *cc,
-                           const scenario *what);
+/* Compiles it, unless that was done before. Leaves `built` empty if the baseline does not apply. */
+bool baseline_build(built_baseline *built, const build_context *builder, const compiler *cc,
+                    const baseline *which, const scenario *what, failure *why);
 
-/* One thread's share. The floor XORs what is changed in place, and copies what is not. */
-void baselines_run_floor(const baselines *built, const workload *load, int ith, int nth);
-void baselines_run_plain(const baselines *built, const workload *load, int ith, int nth);
+/* `who` is the header that is timed beside it. False if there is no such variant. */
+bool variant_of_baseline(variant *made, workload *load, built_baseline built, subject who);

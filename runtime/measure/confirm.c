@@ -1,52 +1,50 @@
 #include "measure/confirm.h"
 
+#define CLEARLY_LESS 0.95
 enum { CONFIRM_ROUNDS = 31, THREAD_ROUNDS = 9 };
-
-/* The header's own first choice fills the table. */
-static const rope_kernel *filler(const confirmation *job, rope_plan *plan) {
-    rope_spec spec = job->what.spec;
-    spec.seq_len = 1;
-    return job->header->init(plan, &spec, NULL) == ROPE_OK ? plan->kernels[job->what.op][0] : NULL;
-}
 
 void confirm_header(void *context) {
     confirmation *job = context;
     const subject who = {.header = job->header};
-    conditions seen = {0};
-    bench on = {.against = job->against, .team = crew_open(job->where), .seen = &seen};
-    rope_plan plan;
-    workload_open(&on.load, &job->what, job->tokens, filler(job, &plan));
-    entrant tuned = entrant_prepare(&on, ENTRANT_SUBJECT, 0, who, &plan);
-    entrant floor = entrant_prepare(&on, ENTRANT_FLOOR, 0, who, NULL), plain = {0};
-    if (job->against.plain)
-        plain = entrant_prepare(&on, ENTRANT_PLAIN, 0, who, NULL);
-    rounds_run(&on, (entrant *[]){&tuned, &floor, &plain}, job->against.plain ? 3 : 2,
-               CONFIRM_ROUNDS, job->deadline);
-    job->tuned = tuned.timed, job->floor = floor.timed, job->plain = plain.timed;
-    workload_close(&on.load);
-    crew_close(on.team);
+    timing_state state = {0};
+    thread_pool *pool = thread_pool_open(job->where);
+    workload *load = workload_open(&job->what, pool);
+    timed_variant tuned = rounds_enter(variant_of_subject(load, who), 0, &state), floor,
+                  plain = {0};
+    variant other;
+    variant_of_baseline(&other, load, job->floor, who);
+    floor = rounds_enter(other, 0, &state);
+    const bool has_plain = variant_of_baseline(&other, load, job->plain, who);
+    if (has_plain)
+        plain = rounds_enter(other, 0, &state);
+    rounds_run((timed_variant *[]){&tuned, &floor, &plain}, 2 + has_plain, CONFIRM_ROUNDS,
+               job->deadline);
+    job->tuned_ns = tuned.timed, job->floor_ns = floor.timed, job->plain_ns = plain.timed;
+    workload_close(load);
+    thread_pool_close(pool);
+}
+
+/* Each is timed in its own rounds: alternating would move the data between the cores' caches. */
+static bool threads_pay(const confirmation *job, const scenario *what, thread_pool *pool) {
+    timing_state state = {0};
+    workload *load = workload_open(what, pool);
+    timed_variant shared =
+        rounds_enter(variant_of_subject(load, (subject){.header = job->header}), 0, &state);
+    timed_variant alone = shared;
+    alone.pool = NULL;
+    rounds_run((timed_variant *[]){&shared}, 1, THREAD_ROUNDS, job->deadline);
+    rounds_run((timed_variant *[]){&alone}, 1, THREAD_ROUNDS, job->deadline);
+    workload_close(load);
+    return stats_median(&shared.timed).median < CLEARLY_LESS * stats_median(&alone.timed).median;
 }
 
 void confirm_threads(void *context) {
     confirmation *job = context;
-    conditions seen = {0};
-    bench on = {.team = crew_open(job->where), .seen = &seen};
-    rope_plan plan;
-    workload_open(&on.load, &job->what, job->tokens, filler(job, &plan));
-    for (int tokens = job->tokens; tokens >= 1; tokens /= 2) {
-        on.load.args.tokens = tokens;
-        entrant shared =
-            entrant_prepare(&on, ENTRANT_SUBJECT, 0, (subject){.header = job->header}, &plan);
-        entrant alone = shared;
-        alone.alone = true;
-        /* Each in its own rounds: alternating would move the data between the cores' caches. */
-        rounds_run(&on, (entrant *[]){&shared}, 1, THREAD_ROUNDS, job->deadline);
-        rounds_run(&on, (entrant *[]){&alone}, 1, THREAD_ROUNDS, job->deadline);
-        if (stats_median(&shared.timed).median < 0.95 * stats_median(&alone.timed).median)
-            job->threads_pay_from = tokens;
+    thread_pool *pool = thread_pool_open(job->where);
+    for (scenario what = job->what; what.size >= 1; what.size /= 2)
+        if (threads_pay(job, &what, pool))
+            job->threads_pay_from = what.size;
         else if (job->threads_pay_from)
             break;
-    }
-    workload_close(&on.load);
-    crew_close(on.team);
+    thread_pool_close(pool);
 }

@@ -2,18 +2,18 @@
  * child process; the structs lie in shared memory. */
 #pragma once
 
+#include "measure/baselines.h"
 #include "measure/rounds.h"
 
 typedef struct {
     const header_api *header;
     scenario what;
-    int tokens;
     placement where;
-    baselines against;
+    built_baseline floor, plain;
     double deadline;
 
-    samples tuned, floor, plain;
-    int threads_pay_from; /* tokens; 0: at no size up to `tokens` */
+    samples tuned_ns, floor_ns, plain_ns;
+    int threads_pay_from; /* a size; 0: none up to the scenario's */
 } confirmation;
 
 /* Each takes a confirmation. */

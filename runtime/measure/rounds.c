@@ -1,66 +1,43 @@
 #include "measure/rounds.h"
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/random.h"
 
 #include <math.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define SAMPLE_SECONDS 3e-4 /* long beside the clock's cost, short beside a time slice */
 enum { MIN_ROUNDS = 3, RETRIES = 2 };
 
-_Noreturn static void refused(void) {
-    fputs("error: a timed call was refused\n", stderr);
-    _exit(1);
-}
-
-static void run_share(void *context, int ith, int nth) {
-    const entrant *self = context;
-    const bench *on = self->on;
-    if (self->kind == ENTRANT_FLOOR)
-        baselines_run_floor(&on->against, &on->load, ith, nth);
-    else if (self->kind == ENTRANT_PLAIN)
-        baselines_run_plain(&on->against, &on->load, ith, nth);
-    else if (self->apply(self->plan, &on->load.args, ith, nth) != ROPE_OK)
-        refused();
-}
-
-static double run_calls(entrant *self, int calls) {
+static double run_calls(timed_variant *self, int calls) {
+    workload *load = self->what.load;
+    void (*advance)(workload *load) = self->what.stands_still ? NULL : load->what.type->advance;
     const double start = clock_now();
     for (int i = 0; i < calls; i++) {
-        if (self->kind != ENTRANT_FLOOR)
-            workload_advance(&self->on->load);
-        if (self->alone)
-            run_share(self, 0, 1);
-        else
-            crew_run(self->on->team, run_share, self);
+        if (advance)
+            advance(load);
+        thread_pool_run(self->pool, self->what.run, &self->what);
     }
     return clock_now() - start;
 }
 
-static void announce(const entrant *self) {
-    const workload *load = &self->on->load;
-    self->on->seen->current = self->id;
-    child_promise(5 + 1e-7 * scenario_traffic(&load->what, (int)load->args.tokens));
+/* Says who is running, and gives it time enough for a machine that moves 10 MB a second. */
+static void announce(const timed_variant *self) {
+    self->state->current = self->id;
+    child_watchdog(5 + 1e-7 * scenario_footprint(&self->what.load->what).traffic);
 }
 
-void entrant_run(void *context) {
-    entrant *self = context;
+void rounds_repeat(void *context) {
+    timed_variant *self = context;
     announce(self);
     run_calls(self, self->repeats);
 }
 
-entrant entrant_prepare(bench *on, entrant_kind kind, int id, subject who, rope_plan *plan) {
-    entrant made = {.kind = kind, .id = id, .on = on, .plan = plan};
+timed_variant rounds_enter(variant what, int id, timing_state *state) {
+    timed_variant made = {.what = what, .id = id, .pool = what.load->pool, .state = state};
     announce(&made);
-    if (kind == ENTRANT_SUBJECT) {
-        made.apply = subject_apply(who);
-        if (!workload_plan(&on->load, who, plan))
-            refused();
-    }
     double each = run_calls(&made, 1);
     for (int calls = 1; calls * each < SAMPLE_SECONDS; calls *= 8)
         each = fmin(each, run_calls(&made, calls) / calls);
@@ -74,8 +51,7 @@ static long context_switches(void) {
     return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-static float take_sample(entrant *self) {
-    conditions *seen = self->on->seen;
+static float take_sample(timed_variant *self) {
     announce(self);
     for (int attempt = 0;; attempt++) {
         const long switches = context_switches();
@@ -84,24 +60,24 @@ static float take_sample(entrant *self) {
         const double seconds = run_calls(self, self->repeats);
         const bool disturbed = switches != context_switches() || cpu != sched_getcpu();
         if (!disturbed || attempt == RETRIES || seconds > 30 * SAMPLE_SECONDS) {
-            seen->kept++;
+            self->state->kept++;
             return (float)(1e9 * seconds / self->repeats);
         }
-        seen->dropped++;
+        self->state->dropped++;
     }
 }
 
-void rounds_run(bench *on, entrant **field, int count, int rounds, double deadline) {
+void rounds_run(timed_variant **variants, int count, int rounds, double deadline) {
     for (int round = 0; round < rounds && (round < MIN_ROUNDS || clock_now() < deadline); round++) {
         for (int i = count - 1; i > 0; i--) {
-            const int other = random_below(&on->random, i + 1);
-            entrant *moved = field[i];
-            field[i] = field[other];
-            field[other] = moved;
+            const int other = random_below(&variants[0]->state->random, i + 1);
+            timed_variant *moved = variants[i];
+            variants[i] = variants[other];
+            variants[other] = moved;
         }
         for (int i = 0; i < count; i++) {
-            field[i]->timed.ns[round] = take_sample(field[i]);
-            field[i]->timed.count = round + 1;
+            variants[i]->timed.ns[round] = take_sample(variants[i]);
+            variants[i]->timed.count = round + 1;
         }
     }
 }

@@ -1,43 +1,31 @@
-/* Times entrants in shuffled, paired rounds. For a child process. */
+/* Times variants in shuffled, paired rounds. For a child process. */
 #pragma once
 
-#include "measure/baselines.h"
-#include "measure/crew.h"
 #include "measure/stats.h"
+#include "measure/workload.h"
 
 typedef struct {
     bool pinned;
     int kept, dropped; /* samples; a context switch or a migration disturbed the dropped ones */
-    int current;       /* the id of the entrant that is running, to blame if the child dies */
-} conditions;
+    int current;       /* the id of the variant that is running, to blame if the child dies */
+    uint64_t random;   /* shuffles the rounds */
+} timing_state;
 
 typedef struct {
-    workload load;
-    baselines against;
-    crew *team;
-    conditions *seen;
-    uint64_t random;
-} bench;
-
-typedef enum { ENTRANT_SUBJECT, ENTRANT_FLOOR, ENTRANT_PLAIN } entrant_kind;
-
-typedef struct {
-    entrant_kind kind;
+    variant what;
     int id;
-    bool alone; /* runs on one thread, whatever the crew */
-    bench *on;
-    apply_function *apply;
-    const rope_plan *plan;
+    thread_pool *pool; /* NULL: it runs on the calling thread alone */
+    timing_state *state;
     int repeats; /* calls a sample */
     samples timed;
-} entrant;
+} timed_variant;
 
-/* Finds the repeat count. `who` matters only for ENTRANT_SUBJECT, and is planned into `plan`. */
-entrant entrant_prepare(bench *on, entrant_kind kind, int id, subject who, rope_plan *plan);
+/* Finds the repeat count. */
+timed_variant rounds_enter(variant what, int id, timing_state *state);
 
-/* Makes `repeats` calls. Takes an entrant. */
-void entrant_run(void *context);
+/* Makes `repeats` calls. Takes a timed_variant. */
+void rounds_repeat(void *context);
 
-/* Replaces the entrants' samples by those of up to `rounds` new rounds. Once three are done, none
+/* Replaces the variants' samples by those of up to `rounds` new rounds. Once three are done, none
  * starts after `deadline`. Reorders the list. */
-void rounds_run(bench *on, entrant **field, int count, int rounds, double deadline);
+void rounds_run(timed_variant **variants, int count, int rounds, double deadline);

@@ -47,21 +47,21 @@ estimate stats_ratio(const samples *a, const samples *b) {
     return estimate_of(ratios, count);
 }
 
-void stats_scores(const samples *const *field, int count, double *scores) {
+void stats_scores(const samples *const *variants, int count, double *scores) {
     double *round = memory_zeroed(count, sizeof *round);
-    samples typical = {count ? field[0]->count : 0, {0}};
+    samples typical = {count ? variants[0]->count : 0, {0}};
     for (int r = 0; r < typical.count; r++) {
         for (int i = 0; i < count; i++)
-            round[i] = field[i]->ns[r];
+            round[i] = variants[i]->ns[r];
         typical.ns[r] = (float)estimate_of(round, count).median;
     }
     for (int i = 0; i < count; i++)
-        scores[i] = stats_ratio(field[i], &typical).median;
+        scores[i] = stats_ratio(variants[i], &typical).median;
     free(round);
 }
 
-double stats_noise(const samples *a, const samples *twin) {
-    const estimate ratio = stats_ratio(a, twin);
+double stats_noise(const samples *a, const samples *again) {
+    const estimate ratio = stats_ratio(a, again);
     return fmax(fabs(ratio.low - 1), fabs(ratio.high - 1));
 }
 
@@ -73,30 +73,30 @@ double stats_drift(const samples *control) {
 }
 
 static bool simpler(const finalist *a, const finalist *b, bool faster) {
-    if (a->tabled != b->tabled)
-        return !a->tabled;
+    if (a->needs_memory != b->needs_memory)
+        return !a->needs_memory;
     return a->size != b->size ? a->size < b->size : faster;
 }
 
 int stats_pick(finalist *finalists, int count, double noise) {
-    const samples **field = memory_zeroed(count, sizeof(const samples *));
+    const samples **variants = memory_zeroed(count, sizeof(const samples *));
     double *scores = memory_zeroed(count, sizeof *scores);
     for (int i = 0; i < count; i++)
-        field[i] = finalists[i].timed;
-    stats_scores(field, count, scores);
+        variants[i] = finalists[i].timed;
+    stats_scores(variants, count, scores);
     int fastest = 0;
     for (int i = 1; i < count; i++)
         fastest = scores[i] < scores[fastest] ? i : fastest;
 
     int winner = fastest;
     for (int i = 0; i < count; i++) {
-        const estimate ratio = stats_ratio(field[i], field[fastest]);
+        const estimate ratio = stats_ratio(variants[i], variants[fastest]);
         finalists[i].tied = ratio.low <= 1 || ratio.median <= 1 + noise;
         if (finalists[i].tied && ratio.high <= 1 + MAX_CONCESSION &&
             simpler(&finalists[i], &finalists[winner], scores[i] < scores[winner]))
             winner = i;
     }
-    free(field);
+    free(variants);
     free(scores);
     return winner;
 }

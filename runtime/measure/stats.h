@@ -22,22 +22,22 @@ estimate stats_median(const samples *of);
 /* Of a / b, round by round. */
 estimate stats_ratio(const samples *a, const samples *b);
 
-/* For each of `count` entrants, its median standing against the field of each round. */
-void stats_scores(const samples *const *field, int count, double *scores);
+/* For each of `count` variants, its median time over that of a typical one in the same round. */
+void stats_scores(const samples *const *variants, int count, double *scores);
 
 /* How far from 1 the ratio of two entries of one kernel may plausibly be. */
-double stats_noise(const samples *a, const samples *twin);
+double stats_noise(const samples *a, const samples *again);
 
 /* The last third's median over the first third's, minus 1. */
 double stats_drift(const samples *control);
 
 typedef struct {
     const samples *timed;
-    bool tabled;
+    bool needs_memory;
     int size;  /* of its code */
     bool tied; /* out: no difference from the fastest was found */
 } finalist;
 
 /* Marks the ties, and returns the winner: of those tied and surely within 2% of the fastest, one
- * with no table, then the smallest, then the fastest. */
+ * that needs no memory, then the smallest, then the fastest. */
 int stats_pick(finalist *finalists, int count, double noise);

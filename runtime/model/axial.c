@@ -1,6 +1,6 @@
 #include "model/axial.h"
 
-#include "lib/frequencies.h"
+#include "front/spec.h"
 
 #include <string.h>
 

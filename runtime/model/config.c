@@ -2,7 +2,7 @@
 #include "model/config.h"
 
 #include "base/text.h"
-#include "lib/spec.h"
+#include "front/spec.h"
 #include "model/config_base.h"
 #include "model/config_heads.h"
 #include "model/config_layers.h"

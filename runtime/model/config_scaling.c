@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "lib/frequencies.h"
+#include "front/spec.h"
 #include "model/patterns.h"
 
 #include <math.h>

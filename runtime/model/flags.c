@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "lib/spec.h"
+#include "front/spec.h"
 #include "model/spec_fields.h"
 
 #include <stdlib.h>

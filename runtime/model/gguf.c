@@ -1,6 +1,6 @@
 #include "model/gguf.h"
 
-#include "lib/spec.h"
+#include "front/spec.h"
 #include "model/gguf_file.h"
 #include "model/gguf_layers.h"
 #include "model/gguf_scaling.h"

@@ -1,7 +1,7 @@
 #include "model/gguf_scaling.h"
 
 #include "base/text.h"
-#include "lib/frequencies.h"
+#include "front/spec.h"
 #include "model/gguf_file.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "lib/frequencies.h"
+#include "front/spec.h"
 #include "model/axial.h"
 #include "model/flags.h"
 #include "model/source.h"

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/options.h"
-#include "lib/api.h"
+#include "front/types.h"
 
 #define MODEL_MAX_ROPES 8
 #define MODEL_MAX_LAYERS 1024

@@ -1,7 +1,7 @@
 #include "model/print.h"
 
 #include "base/names.h"
-#include "lib/frequencies.h"
+#include "front/spec.h"
 #include "model/spec_fields.h"
 
 #include <stdlib.h>
@@ -28,8 +28,9 @@ static int compute_rates(const rope_spec *spec, double rates[ROPE_MAX_PAIRS]) {
         rope_frequencies(spec, rates);
         return spec->rotary_dim / 2;
     }
+    const rope_alibi_spec alibi = rope_alibi_spec_of(spec);
     for (int head = 0; head < spec->q_heads; head++)
-        rates[head] = rope_alibi_slope(spec, head) * rope_gain(spec);
+        rates[head] = rope_alibi_slope(&alibi, head);
     return spec->q_heads;
 }
 

@@ -1,7 +1,7 @@
 #include "model/spec_fields.h"
 
 #include "base/names.h"
-#include "lib/spec.h"
+#include "front/spec.h"
 
 #include <string.h>
 

@@ -16,7 +16,7 @@ const char *choice_own(const entry *one, const json *available) {
     const char *best = json_get(available, winner) ? winner : NULL;
     double least = best ? LITTLE_LOSS : INFINITY;
     const json *candidate;
-    for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
+    for (int i = 0; (candidate = json_at(json_get(one->record, "candidates"), i)); i++) {
         const double ratio = entry_loss(one, candidate).ratio;
         if (ratio < least && choice_exists(available, json_text_at(candidate, "name")))
             best = json_text_at(candidate, "name"), least = ratio;
@@ -30,39 +30,39 @@ static bool votes(const setup *on, const setup *like, const char *target) {
 }
 
 /* The mean logarithm of the voters' losses, or INFINITY if the candidate may not stand. */
-static double mean_loss(const lineup *line, const setup *like, const char *target,
+static double mean_loss(const comparison_row *row, const setup *like, const char *target,
                         const json *candidate) {
     double sum = 0;
     int voters = 0, timed = 0;
-    for (const entry *one = line->entries; one < line->entries + line->count; one++) {
+    for (const entry *one = row->entries; one < row->entries + row->count; one++) {
         if (!votes(one->on, like, target))
             continue;
         voters++;
         const double ratio = entry_loss(one, candidate).ratio;
         if (isfinite(ratio))
             sum += log(ratio), timed++;
-        else if (candidate_rejected(candidate_named(one->problem, json_text_at(candidate, "name"))))
+        else if (candidate_rejected(candidate_like(one->record, candidate)))
             return INFINITY;
     }
     return timed && 2 * timed >= voters ? sum / timed : INFINITY;
 }
 
-const char *choice_common(const lineup *line, const setup *like, const char *target,
+const char *choice_common(const comparison_row *row, const setup *like, const char *target,
                           const json *available) {
     const json *best = NULL, *candidate;
     double least = INFINITY;
     json *tried = json_new_map();
-    for (const entry *one = line->entries; one < line->entries + line->count; one++) {
+    for (const entry *one = row->entries; one < row->entries + row->count; one++) {
         if (!votes(one->on, like, target))
             continue;
-        for (int i = 0; (candidate = json_at(json_get(one->problem, "candidates"), i)); i++) {
+        for (int i = 0; (candidate = json_at(json_get(one->record, "candidates"), i)); i++) {
             const char *name = json_text_at(candidate, "name");
             if (json_has(tried, name) || !choice_exists(available, name) ||
                 setup_target_rank(one->on, candidate_target(candidate)) >
                     setup_target_rank(one->on, target))
                 continue;
             json_set(tried, name, NULL);
-            const double loss = mean_loss(line, like, target, candidate);
+            const double loss = mean_loss(row, like, target, candidate);
             if (loss < least)
                 best = candidate, least = loss;
         }

@@ -8,8 +8,6 @@
 #include <string.h>
 
 static const char *const host_keys[] = {"cpu", "microarchitecture", "core_kind"};
-static const char *const problem_keys[] = {"op",       "dtype", "layout",   "q_heads",   "kv_heads",
-                                           "head_dim", "pairs", "distance", "shared_key"};
 static const char *const candidate_keys[] = {"name", "outcome", "detail", "error"};
 
 /* A cell and the comma before it. A spreadsheet takes one that starts with an apostrophe as text.
@@ -52,21 +50,33 @@ static void put_fields(FILE *out, const json *map, const char *const *keys, int 
             put_text(out, keys[i]);
 }
 
-static void add_names(json *found, const json *names) {
-    for (int i = 0; i < json_length(names); i++)
-        if (json_index(found, json_text(json_at(names, i))) < 0)
-            json_append(found, json_share(json_at(names, i)));
+/* The names of the columns that depend on the results. */
+typedef struct {
+    json *key, *shape, *units, *axes, *counters;
+} columns;
+
+static void add_name(json *found, json *name) {
+    if (json_index(found, json_text(name)) < 0)
+        json_append(found, json_share(name));
 }
 
-static void find_columns(const json *result, json *axes, json *counters) {
-    add_names(counters, json_get(json_get(result, "counters"), "names"));
-    const json *problem, *candidate;
-    for (int i = 0; (problem = json_at(json_get(result, "problems"), i)); i++)
-        for (int j = 0; (candidate = json_at(json_get(problem, "candidates"), j)); j++) {
-            json *keys = json_keys(json_get(candidate, "axes"));
-            add_names(axes, keys);
-            json_free(keys);
-        }
+/* Takes over the list. */
+static void add_names(json *found, json *names) {
+    for (int i = 0; i < json_length(names); i++)
+        add_name(found, json_at(names, i));
+    json_free(names);
+}
+
+static void find_columns(const json *result, const columns *found) {
+    add_names(found->counters, json_share(json_get(json_get(result, "counters"), "names")));
+    const json *record, *candidate;
+    for (int i = 0; (record = json_at(json_get(result, "problems"), i)); i++) {
+        add_names(found->key, json_keys(json_get(record, "key")));
+        add_names(found->shape, json_keys(json_get(record, "shape")));
+        add_name(found->units, json_get(record, "unit"));
+        for (int j = 0; (candidate = json_at(json_get(record, "candidates"), j)); j++)
+            add_names(found->axes, json_keys(json_get(candidate, "axes")));
+    }
 }
 
 static void put_headings(FILE *out, const char *prefix, const json *names) {
@@ -77,21 +87,40 @@ static void put_headings(FILE *out, const char *prefix, const json *names) {
     }
 }
 
-static void put_head(FILE *out, const json *axes, const json *counters) {
+static void put_named(FILE *out, const json *map, const json *names) {
+    for (int i = 0; i < json_length(names); i++)
+        put_value(out, json_get(map, json_text(json_at(names, i))));
+}
+
+static void put_head(FILE *out, const columns *names) {
     fputs("machine,file", out);
     put_fields(out, NULL, host_keys, COUNT_OF(host_keys));
     fputs(",compiler,max_isa,model,threads", out);
-    put_fields(out, NULL, problem_keys, COUNT_OF(problem_keys));
-    fputs(",tokens,elements,bytes", out);
+    put_headings(out, "", names->key);
+    put_headings(out, "", names->shape);
+    put_headings(out, "", names->units);
+    fputs(",elements,bytes", out);
     put_fields(out, NULL, candidate_keys, COUNT_OF(candidate_keys));
     fputs(",winner,within_noise,over_winner,stage,ns,ns_low,ns_high,floor_ratio", out);
-    put_headings(out, "axis_", axes);
-    put_headings(out, "count_", counters);
+    put_headings(out, "axis_", names->axes);
+    put_headings(out, "count_", names->counters);
     fputc('\n', out);
 }
 
-static void put_row(FILE *out, const entry *one, const json *candidate, const json *axes,
-                    const json *counters) {
+/* What is a size for one problem may be part of another's shape, so they share its column. */
+static void put_problem(FILE *out, const entry *one, const columns *names) {
+    const json *shape = json_get(one->record, "shape");
+    put_named(out, json_get(one->record, "key"), names->key);
+    put_named(out, shape, names->shape);
+    for (int i = 0; i < json_length(names->units); i++) {
+        const char *unit = json_text(json_at(names->units, i));
+        put_value(out, json_text_is(one->record, "unit", unit) ? json_get(one->timed_case, "size")
+                                                               : json_get(shape, unit));
+    }
+    put_fields(out, one->timed_case, (const char *[]){"elements", "bytes"}, 2);
+}
+
+static void put_row(FILE *out, const entry *one, const json *candidate, const columns *names) {
     const setup *on = one->on;
     fprintf(out, "%d", on->number);
     put_text(out, on->file);
@@ -100,36 +129,40 @@ static void put_row(FILE *out, const entry *one, const json *candidate, const js
     put_value(out, json_get(json_get(on->result, "settings"), "max_isa"));
     put_value(out, json_get(json_get(on->result, "model"), "name"));
     fprintf(out, ",%d", on->threads);
-    put_fields(out, one->problem, problem_keys, COUNT_OF(problem_keys));
-    put_fields(out, one->contest, (const char *[]){"tokens", "elements", "bytes"}, 3);
+    put_problem(out, one, names);
     put_fields(out, candidate, candidate_keys, COUNT_OF(candidate_keys));
 
-    const json *timing = candidate_timing(candidate, one->contest_index);
+    const json *timing = candidate_timing(candidate, one->case_index);
     const difference loss = entry_loss(one, candidate);
     fprintf(out, ",%d,%d", candidate == one->winner, loss.within_noise);
     put_number(out, loss.ratio, 4);
     put_value(out, json_get(timing, "stage"));
-    for (int part = MEDIAN; part <= HIGH; part++)
-        put_number(out, estimate_at(timing, "ns", part), 15);
+    for (int part = 0; part < 3; part++)
+        put_value(out, json_at(json_get(timing, "ns"), part));
     put_value(out, json_get(timing, "floor_ratio"));
-    for (int i = 0; i < json_length(axes); i++)
-        put_value(out, json_get(json_get(candidate, "axes"), json_text(json_at(axes, i))));
-    for (int i = 0; i < json_length(counters); i++)
-        put_number(out, timing_count(on, timing, json_text(json_at(counters, i))), 15);
+    put_named(out, json_get(candidate, "axes"), names->axes);
+    for (int i = 0; i < json_length(names->counters); i++)
+        put_number(out, timing_count(on, timing, json_text(json_at(names->counters, i))), 15);
     fputc('\n', out);
 }
 
 void csv_write(FILE *out, const comparison *among) {
-    json *axes = json_new_list(), *counters = json_new_list();
+    const columns found = {json_new_list(), json_new_list(), json_new_list(), json_new_list(),
+                           json_new_list()};
     for (int i = 0; i < json_length(among->set->results); i++)
-        find_columns(json_at(among->set->results, i), axes, counters);
-    put_head(out, axes, counters);
-    for (const lineup *line = among->lineups; line < among->lineups + among->count; line++)
-        for (const entry *one = line->entries; one < line->entries + line->count; one++) {
-            const json *candidates = json_get(one->problem, "candidates");
+        find_columns(json_at(among->set->results, i), &found);
+    columns names = found;
+    names.shape = json_new_list();
+    for (int i = 0; i < json_length(found.shape); i++)
+        if (json_index(found.units, json_text(json_at(found.shape, i))) < 0)
+            add_name(names.shape, json_at(found.shape, i));
+    put_head(out, &names);
+    for (const comparison_row *row = among->rows; row < among->rows + among->count; row++)
+        for (const entry *one = row->entries; one < row->entries + row->count; one++) {
+            const json *candidates = json_get(one->record, "candidates");
             for (int i = 0; i < json_length(candidates); i++)
-                put_row(out, one, json_at(candidates, i), axes, counters);
+                put_row(out, one, json_at(candidates, i), &names);
         }
-    json_free(axes);
-    json_free(counters);
+    json_free(found.key), json_free(found.shape), json_free(found.units);
+    json_free(found.axes), json_free(found.counters), json_free(names.shape);
 }

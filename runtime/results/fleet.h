@@ -1,9 +1,9 @@
 /* Merges results into the one that gen/header.py renders; docs/comparing.md gives the rules. */
 #pragma once
 
-#include "results/lineup.h"
+#include "results/comparison.h"
 
-/* A header describes one model: the same specs on the same layers, whatever its name. */
+/* A header describes one valid model: the same specs on the same layers, whatever its name. */
 bool fleet_check_models(const result_set *set, failure *why);
 
 /* The request for `gen available`: each distinct candidate, with its problem and axes. */

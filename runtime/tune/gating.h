@@ -1,14 +1,13 @@
-/* Runs the gate in child processes, so that nothing a kernel does can harm the run. */
+/* Runs the gate on candidates in child processes, so that nothing a kernel does can harm the run.
+ */
 #pragma once
 
-#include "check/audit.h"
-#include "tune/field.h"
+#include "tune/candidate_set.h"
 
-/* Gives each compiled candidate its outcome. Past `last_start`, only general kernels are checked.
- * A target whose general kernel fails is marked as failed, with all its candidates. */
-bool gating_check_field(field *candidates, uint64_t seed, int jobs, double last_start,
-                        failure *why);
+/* Gives each compiled candidate its outcome. Past `last_start`, only fallbacks and essential ones
+ * are checked. A target whose fallback fails is marked as failed, with all its candidates. */
+bool gating_check_candidates(candidate_set *set, uint64_t seed, int jobs, double last_start,
+                             failure *why);
 
-/* The full gate on a loaded header. Fails with the first fault. */
-bool gating_check_header(const header_api *header, uint64_t seed, int trials, int jobs,
-                         audit_report *total, failure *why);
+/* In a child: if a guard page is touched, says so in the report and exits. */
+void gating_watch_guards(gate_report *report);

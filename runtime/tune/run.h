@@ -1,27 +1,23 @@
-/* The state that the phases of one run share. */
+/* One run of the tuner, and the state that its phases share. */
 #pragma once
 
 #include "candidates/targets.h"
 #include "host/host.h"
-#include "measure/baselines.h"
-#include "measure/crew.h"
-#include "tune/problems.h"
+#include "tune/settings.h"
+
+/* A whole run. Returns its result, once both files are in place; on failure neither has changed. */
+json *tune(const settings *asked, const host *machine, failure *why);
 
 typedef struct {
     compiler cc;
     target_list targets;
-    baselines against;
 } toolchain;
 
 typedef struct {
     const settings *asked;
     const host *machine;
-    double started;
-    workshop shop;
-    scratch staging; /* within the output folder */
+    build_context builder;
     toolchain toolchains[MAX_COMPILERS];
-    problem *problems;
-    int problem_count;
     json *result;
 } run;
 
@@ -34,5 +30,5 @@ static inline placement run_placement(const run *state, int core_kind, int threa
 /* The search under every compiler and on every kind of core, which fills in result's problems. */
 bool run_search(run *state, double deadline, failure *why);
 
-/* Renders the header, verifies and times it, and moves it and the result into place. */
-bool run_finish(run *state, double deadline, failure *why);
+/* Verifies the header under every compiler, and adds its own timings and accuracy to the result. */
+bool run_confirmation(run *state, const char *path, double deadline, failure *why);

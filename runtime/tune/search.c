@@ -1,54 +1,68 @@
-#include "tune/run.h"
-
+/* Builds, checks and ranks the candidates. */
 #include "base/clock.h"
 #include "base/progress.h"
 #include "tune/gating.h"
 #include "tune/record.h"
+#include "tune/run.h"
 
-/* Nothing compiles while this runs. */
-static bool time_field(run *state, field *candidates, int compiler_index, int core_kind,
-                       double deadline, failure *why) {
-    const settings *asked = state->asked;
-    const placement where = run_placement(state, core_kind, asked->threads);
+#include <stdlib.h>
+
+static bool rank_problem(run *state, candidate_set *set, const problem *of, int compiler_index,
+                         tuning_case pattern, failure *why) {
+    const scenario what = problem_scenario(of, 1);
+    if (!baseline_build(&pattern.floor, &state->builder, &state->toolchains[compiler_index].cc,
+                        what.type->baselines, &what, why))
+        return false;
+    const int kind = pattern.where.core_kind;
+    json *counted_on =
+        kind ? json_at(json_get(state->result, "other_core_kinds"), kind - 1) : state->result;
+    ranking ranked;
+    const bool done = ranking_run(&ranked, set, of, &pattern, why);
+    if (done)
+        json_append(json_get(state->result, "problems"),
+                    record_problem(&ranked, compiler_index, kind));
+    for (int i = 0; done && i < of->sizes.count; i++)
+        counters_record(counted_on, &ranked.cases[i].counting);
+    ranking_free(&ranked);
+    return done;
+}
+
+/* Nothing compiles while anything is timed. */
+static bool rank_problems(run *state, candidate_set *set, int compiler_index, int core_kind,
+                          double deadline, failure *why) {
+    const problem_list *problems = &state->asked->problems;
+    tuning_case pattern = {.where = run_placement(state, core_kind, state->asked->threads),
+                           .state.random = state->asked->seed};
     bool going = true;
-    for (int i = 0; going && i < state->problem_count; i++) {
-        const problem *posed = &state->problems[i];
-        progress_phase(asked->regimes, "timing %s (%d of %d)", problem_label(posed), i + 1,
-                       state->problem_count);
-        const contest_rules rules = {asked, where, state->toolchains[compiler_index].against,
-                                     clock_share(deadline, 1.0 / (state->problem_count - i))};
-        contests held;
-        going = contests_run(&held, candidates, posed, rules, why);
-        if (going) {
-            json_append(json_get(state->result, "problems"),
-                        record_problem(&held, compiler_index, core_kind));
-            json *others = json_get(state->result, "other_core_kinds");
-            json *owner = core_kind ? json_at(others, core_kind - 1) : state->result;
-            for (int size = 0; size < held.race_count; size++)
-                counters_record(owner, &held.races[size].counting);
-        }
-        contests_free(&held);
+    for (int i = 0; going && i < problems->count; i++) {
+        char *label = problem_label(problems->each[i].record, 0);
+        progress_phase(problems->each[i].sizes.count, "timing %s (%d of %d)", label, i + 1,
+                       problems->count);
+        pattern.deadline = clock_share(deadline, 1.0 / (problems->count - i));
+        going = rank_problem(state, set, &problems->each[i], compiler_index, pattern, why) ||
+                fail(why, why->kind, "timing %s: %s", label, why->text);
+        free(label);
     }
     return going;
 }
 
 static bool search_with(run *state, int compiler_index, double deadline, failure *why) {
     toolchain *tools = &state->toolchains[compiler_index];
-    const field_request request = {&state->shop, &tools->cc, &tools->targets, state->problems,
-                                   state->problem_count};
+    const settings *asked = state->asked;
     const int kinds = host_kind_count(state->machine);
-    field candidates;
-    bool going = field_build(&candidates, request, clock_share(deadline, 0.45), why) &&
-                 gating_check_field(&candidates, state->asked->seed, state->shop.jobs,
-                                    clock_share(deadline, 0.35), why);
+    candidate_set set;
+    bool going = candidate_set_build(&set, &state->builder, &tools->cc, &tools->targets,
+                                     &asked->problems, clock_share(deadline, 0.45), why) &&
+                 gating_check_candidates(&set, asked->seed, state->builder.jobs,
+                                         clock_share(deadline, 0.35), why);
     for (int kind = 0; going && kind < kinds; kind++)
-        going = time_field(state, &candidates, compiler_index, kind,
-                           clock_share(deadline, 1.0 / (kinds - kind)), why);
+        going = rank_problems(state, &set, compiler_index, kind,
+                              clock_share(deadline, 1.0 / (kinds - kind)), why);
     json *record = json_append(json_get(state->result, "compilers"),
                                record_compiler(&tools->cc, &tools->targets));
     json_set(record, "batches_compiled",
-             json_new_int(tools->targets.built.compiled + candidates.built.compiled));
-    field_free(&candidates);
+             json_new_int(tools->targets.built.compiled + set.built.compiled));
+    candidate_set_free(&set);
     return going;
 }
 

@@ -1,10 +1,7 @@
 /* Stands in for a tuned header while clang-tidy checks a program that includes one. */
 #pragma once
 
-#include "lib/apply.h"
-#include "lib/init.h"
-#include "lib/permute.h"
-#include "lib/self_test.h"
+#include "front/init.h"
 
 #define ROPE_MODEL_NAME "model"
 #define ROPE_MODEL_SPECS 1
@@ -18,3 +15,4 @@
 
 rope_spec rope_model_spec(int index);
 int rope_layer_spec(int layer);
+rope_status rope_self_test(void);

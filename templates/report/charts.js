@@ -46,7 +46,7 @@ function ratioAxis(title, ratios) {
 }
 
 function sideBySide(entries, machines, chosen) {
-  const times = entries.map((entry) => entry.contest.header_ns);
+  const times = entries.map((entry) => entry.case.header_ns);
   const rows = entries.map((_, i) => i);
   const bars = {
     type: "bar", orientation: "h", name: "tuned", x: times.map(([ns]) => ns), y: rows,
@@ -56,7 +56,7 @@ function sideBySide(entries, machines, chosen) {
     textposition: "inside", insidetextanchor: "start", hoverinfo: "text",
   };
   const floor = {
-    mode: "markers", name: "floor", x: entries.map((entry) => entry.contest.floor_ns[0]), y: rows,
+    mode: "markers", name: "floor", x: entries.map((entry) => entry.case.floor_ns[0]), y: rows,
     marker: { symbol: "line-ns-open", size: 16, color: ORANGE, line: { width: 2 } }, hoverinfo: "x+name",
   };
   return [[bars, floor], {
@@ -65,16 +65,16 @@ function sideBySide(entries, machines, chosen) {
   }];
 }
 
-// `series` holds each machine's contests of one problem.
+// `series` holds each machine's tuning cases of one problem.
 function workingSet(series, machines, chosen) {
-  const line = (contests, key, name, style) => ({
+  const line = (cases, key, name, style) => ({
     name, mode: "lines+markers", line: style, hoverinfo: "text",
-    x: contests.map((contest) => contest.working_set),
-    y: contests.map((contest) => contest[key] && contest[key][0] / contest.elements),
-    text: contests.map((contest) => contest[key] && `${name}, ${contest.tokens} tokens: ${timeText(contest[key][0])}`),
+    x: cases.map((timed) => timed.working_set),
+    y: cases.map((timed) => timed[key] && timed[key][0] / timed.elements),
+    text: cases.map((timed) => timed[key] && `${name}, size ${timed.size}: ${timeText(timed[key][0])}`),
   });
-  const others = series.flatMap((contests, i) => i === chosen ? [] :
-    [{ ...line(contests, "header_ns", plain(machines[i].label), { color: PALE, width: 1 }), showlegend: false }]);
+  const others = series.flatMap((cases, i) => i === chosen ? [] :
+    [{ ...line(cases, "header_ns", plain(machines[i].label), { color: PALE, width: 1 }), showlegend: false }]);
   const own = series[chosen];
   const caches = Object.entries(machines[chosen].host.caches).filter(([, size]) => size);
   const sizes = [...caches.map(([, size]) => size), ...series.flat().map((each) => each.working_set)];

@@ -1,7 +1,7 @@
-/* x86, 128 bits: AVX with FMA, which every CPU pairs with F16C. */
+/* x86, 128 bits: AVX with FMA and F16C. */
 #pragma once
 
-#include "../lib/x86.h"
+#include "../common/x86.h"
 
 #define SIMD_TARGET __attribute__((target("avx,fma,f16c")))
 #define SIMD_FN ROPE_INLINE SIMD_TARGET
@@ -11,10 +11,8 @@ typedef __m128 simd_f32;
 typedef __m128i simd_u32;
 typedef __m128i simd_u16; /* the low half */
 
-/* The compiler's runtime has read CPUID once, and checked that the OS saves the registers. */
 static inline int simd_supported(void) {
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx") && __builtin_cpu_supports("fma");
+    return rope_x86_has_fma_and_f16c() && __builtin_cpu_supports("avx");
 }
 
 SIMD_FN simd_f32 simd_load32(const void *p, int n) {
@@ -36,18 +34,18 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
         rope_x86_write(p, 2 * n, 0, v);
 }
 
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm_set1_ps(x); }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(_mm_add_ps(a, b)); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm_mul_ps(a, b)); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm_fmadd_ps(a, b, c));
+    return simd_barrier(_mm_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm_fnmadd_ps(a, b, c));
+    return simd_barrier(_mm_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm_castps_si128(v); }

@@ -1,7 +1,7 @@
 /* x86, 256 bits: AVX2 with FMA and F16C. */
 #pragma once
 
-#include "../lib/x86.h"
+#include "../common/x86.h"
 
 #define SIMD_TARGET __attribute__((target("avx2,fma,f16c")))
 #define SIMD_FN ROPE_INLINE SIMD_TARGET
@@ -12,8 +12,7 @@ typedef __m256i simd_u32;
 typedef __m128i simd_u16;
 
 static inline int simd_supported(void) {
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return rope_x86_has_fma_and_f16c() && __builtin_cpu_supports("avx2");
 }
 
 /* In pieces, since AVX2's masked stores are slow on AMD cores. The commonest ends of rows are
@@ -26,10 +25,10 @@ static inline SIMD_TARGET void simd_store_part(void *p, simd_u32 v, int bytes) {
     rope_x86_write(p, bytes, 0, _mm256_castsi256_si128(v));
     rope_x86_write(p, bytes, 16, _mm256_extracti128_si256(v, 1));
 }
-static ROPE_APART SIMD_TARGET simd_f32 simd_load_any(const void *p, int bytes) {
+static ROPE_NOINLINE SIMD_TARGET simd_f32 simd_load_any(const void *p, int bytes) {
     return simd_load_part(p, bytes);
 }
-static ROPE_APART SIMD_TARGET void simd_store_any(void *p, simd_u32 v, int bytes) {
+static ROPE_NOINLINE SIMD_TARGET void simd_store_any(void *p, simd_u32 v, int bytes) {
     simd_store_part(p, v, bytes);
 }
 
@@ -68,18 +67,18 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
         rope_x86_write(p, 2 * n, 0, v);
 }
 
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm256_set1_ps(x); }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(_mm256_add_ps(a, b)); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm256_mul_ps(a, b)); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm256_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm256_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm256_fmadd_ps(a, b, c));
+    return simd_barrier(_mm256_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm256_fnmadd_ps(a, b, c));
+    return simd_barrier(_mm256_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm256_castps_si256(v); }

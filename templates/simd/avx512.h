@@ -1,7 +1,7 @@
 /* x86, 512 bits: AVX-512 F, BW, DQ and VL. With SIMD_NATIVE_BF16, its BF16 conversions too. */
 #pragma once
 
-#include "../lib/intrinsics.h"
+#include "../common/intrinsics.h"
 
 #include <immintrin.h>
 
@@ -24,7 +24,8 @@ static inline int simd_supported(void) {
         return 0;
 #endif
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("fma");
 }
 
 /* A masked access waits for any recent store under its whole width, which can treble a row's time
@@ -77,18 +78,18 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
         _mm_storeu_si128((__m128i *)p, _mm256_castsi256_si128(v));
 }
 
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm512_set1_ps(x); }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(_mm512_add_ps(a, b)); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(_mm512_mul_ps(a, b)); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm512_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm512_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm512_fmadd_ps(a, b, c));
+    return simd_barrier(_mm512_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(_mm512_fnmadd_ps(a, b, c));
+    return simd_barrier(_mm512_fnmadd_ps(a, b, c));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm512_castps_si512(v); }
@@ -174,15 +175,15 @@ SIMD_FN void simd_drain(void) { _mm_sfence(); }
 #define SIMD_HAS_BF16_WORDS
 #ifdef SIMD_NATIVE_BF16
 #define SIMD_HAS_BF16
-#define SIMD_HAS_BF16_TWINS
+#define SIMD_HAS_BF16_PACK2
 SIMD_FN simd_u16 simd_to_bf16(simd_f32 v) { return (__m256i)_mm512_cvtneps_pbh(v); }
-SIMD_FN simd_u32 simd_to_bf16_twins(simd_f32 first, simd_f32 second) {
+SIMD_FN simd_u32 simd_to_bf16_pack2(simd_f32 first, simd_f32 second) {
     return (__m512i)_mm512_cvtne2ps_pbh(second, first);
 }
 SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const simd_u32 lanes = /* halves i and 16 + i */
         simd_iadd(simd_imul(simd_lane_numbers(), simd_isplat(0x10001)), simd_isplat(16 << 16));
-    return _mm512_permutexvar_epi16(lanes, simd_to_bf16_twins(even, odd));
+    return _mm512_permutexvar_epi16(lanes, simd_to_bf16_pack2(even, odd));
 }
 #else
 /* Bitwise, since Clang would load a blend's mask again in every pass of a loop. */
@@ -193,8 +194,8 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const simd_u32 upper = simd_join_halves(simd_right(simd_bits(even), 16), simd_bits(odd));
     const simd_u32 lower = simd_join_halves(simd_bits(even), simd_left(simd_bits(odd), 16));
     simd_u32 one = _mm512_set1_epi16(1);
-    ROPE_KEEP(simd_u32, one);   /* or Clang makes two instructions of the masked addition */
-    const __mmask32 rounds_up = /* an odd upper half tips a tie over */
+    ROPE_BARRIER(simd_u32, one); /* or Clang makes two instructions of the masked addition */
+    const __mmask32 rounds_up =  /* an odd upper half tips a tie over */
         _mm512_cmpgt_epu16_mask(
             _mm512_or_si512(lower, simd_and(upper, one)), _mm512_set1_epi16(INT16_MIN));
     return _mm512_mask_add_epi16(upper, rounds_up, upper, one);

@@ -1,7 +1,7 @@
 /* Arm NEON, 128 bits, which every AArch64 CPU has. */
 #pragma once
 
-#include "../lib/intrinsics.h"
+#include "../common/intrinsics.h"
 
 #include <arm_neon.h>
 
@@ -43,18 +43,18 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
         rope_write_word(p, 2 * n, 0, vget_lane_u64(vreinterpret_u64_u16(v), 0));
 }
 
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return vdupq_n_f32(x); }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(vaddq_f32(a, b)); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(vmulq_f32(a, b)); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(vaddq_f32(a, b)); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(vmulq_f32(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(vfmaq_f32(c, a, b));
+    return simd_barrier(vfmaq_f32(c, a, b));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(vfmsq_f32(c, a, b));
+    return simd_barrier(vfmsq_f32(c, a, b));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return vdupq_n_u32(x); }

@@ -1,7 +1,7 @@
 /* Portable C, one lane wide. It also states the contract that every wrapper file meets. */
 #pragma once
 
-#include "../lib/intrinsics.h"
+#include "../common/intrinsics.h"
 
 #include <math.h>
 
@@ -51,19 +51,19 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
 }
 
 /* Arithmetic: each rounds once, to nearest even, and is kept from the optimiser. */
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return x; }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(a + b); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(a * b); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(a + b); }
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(a * b); }
 
 /* a * b + c. Without the instruction, fmaf is slow and -ffast-math may split it. The product is
  * exact in a double, so rounding twice errs only from a sum halfway between two floats. */
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
 #if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-    return simd_kept(fmaf(a, b, c));
+    return simd_barrier(fmaf(a, b, c));
 #else
     const double product = rope_mul(a, b), sum = rope_add(product, c);
     uint64_t bits = rope_bits_of(sum);
@@ -74,12 +74,12 @@ SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
         if (error << 1)
             bits = (error ^ bits) >> 63 ? bits - 1 : bits + 1;
     }
-    return simd_kept((float)rope_from_bits(bits));
+    return simd_barrier((float)rope_from_bits(bits));
 #endif
 }
 /* c - a * b */
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_fma(a, simd_kept(simd_floats(simd_bits(b) ^ 0x80000000U)), c);
+    return simd_fma(a, simd_barrier(simd_floats(simd_bits(b) ^ 0x80000000U)), c);
 }
 
 /* Integers, which wrap round. */
@@ -93,7 +93,7 @@ SIMD_FN simd_u32 simd_left(simd_u32 v, int count) { return v << count; }
 SIMD_FN simd_u32 simd_right(simd_u32 v, int count) { return v >> count; }
 
 /* Conversions treat integers as signed; to_int rounds towards zero. */
-SIMD_FN simd_f32 simd_from_int(simd_u32 v) { return simd_kept((float)(int32_t)v); }
+SIMD_FN simd_f32 simd_from_int(simd_u32 v) { return simd_barrier((float)(int32_t)v); }
 SIMD_FN simd_u32 simd_to_int(simd_f32 v) { return (uint32_t)(int32_t)v; }
 
 /* The second value where the top bit of `mask` is set, the first elsewhere. */

@@ -1,7 +1,7 @@
 /* RISC-V V 1.0, one register at whatever length the CPU has. f16 needs no further extension. */
 #pragma once
 
-#include "../lib/intrinsics.h"
+#include "../common/intrinsics.h"
 
 #include <riscv_vector.h>
 #include <sys/auxv.h>
@@ -51,7 +51,7 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
 }
 
 /* The compiler neither fuses nor regroups these intrinsics, so nothing needs hiding from it. */
-SIMD_FN simd_f32 simd_kept(simd_f32 v) { return v; }
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) { return v; }
 SIMD_FN simd_f32 simd_splat(float x) { return __riscv_vfmv_v_f_f32m1(x, SIMD_ALL); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return __riscv_vfadd(a, b, SIMD_ALL); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return __riscv_vfmul(a, b, SIMD_ALL); }

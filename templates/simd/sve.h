@@ -1,7 +1,7 @@
 /* Arm SVE, at whatever vector length the CPU has. */
 #pragma once
 
-#include "../lib/intrinsics.h"
+#include "../common/intrinsics.h"
 
 #include <arm_sve.h>
 #include <sys/auxv.h>
@@ -48,18 +48,22 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
     svst1h_u32(svwhilelt_b32_s32(0, n), (uint16_t *)p, v);
 }
 
-SIMD_FN simd_f32 simd_kept(simd_f32 v) {
-    ROPE_KEEP(simd_f32, v);
+SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
+    ROPE_BARRIER(simd_f32, v);
     return v;
 }
 SIMD_FN simd_f32 simd_splat(float x) { return svdup_n_f32(x); }
-SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_kept(svadd_f32_x(SIMD_ALL, a, b)); }
-SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_kept(svmul_f32_x(SIMD_ALL, a, b)); }
+SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) {
+    return simd_barrier(svadd_f32_x(SIMD_ALL, a, b));
+}
+SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) {
+    return simd_barrier(svmul_f32_x(SIMD_ALL, a, b));
+}
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(svmad_f32_x(SIMD_ALL, a, b, c));
+    return simd_barrier(svmad_f32_x(SIMD_ALL, a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
-    return simd_kept(svmsb_f32_x(SIMD_ALL, a, b, c));
+    return simd_barrier(svmsb_f32_x(SIMD_ALL, a, b, c));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return svdup_n_u32(x); }

@@ -1,5 +1,5 @@
 /* A libFuzzer target for both readers: any file gives a usable model or one line of refusal. */
-#include "lib/frequencies.h"
+#include "front/spec.h"
 #include "model/model.h"
 
 #include <assert.h>

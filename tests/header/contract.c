@@ -100,7 +100,7 @@ static void the_length_is_an_argument(void) {
     EXPECT(rope_init(&plan, &spec, NULL) == ROPE_NEEDS_SEQ_LEN);
     float turned[3][WIDTH];
     for (int i = 0; i < 3; i++) {
-        spec.seq_len = i == 1 ? 8192 : 16;
+        spec.seq_len = i == 1 ? 8192 : TOKENS;
         plan = planned(spec);
         rotate(&plan, turned[i], input, 15);
     }

@@ -1,5 +1,6 @@
-/* Calls that are long enough for whole blocks, weaves and streamed stores give the portable
- * kernels' bits. Prints the kernel of each type and layout, for both orders of the tensor. */
+/* Calls that are long enough for whole blocks, token streams and non-temporal stores give the
+ * portable kernels' bits. Prints the kernel of each type and layout, for both orders of the tensor.
+ */
 #include "expect.h"
 
 enum { TOKENS = 203, HEADS = 6, WIDTH = 128, COUNT = TOKENS * HEADS * WIDTH, LINE = 64 };

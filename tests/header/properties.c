@@ -45,7 +45,7 @@ static void rotate_half_agrees(void) {
     }
 }
 
-static void pairs_turn_by_the_known_angles(void) {
+static void pairs_rotate_by_the_known_angles(void) {
     rope_plan plan = planned((rope_spec){.head_dim = 4, .layout = ROPE_INTERLEAVED});
     float y[8];
     rotate(&plan, y, (const float[]){2, 3, 10, 20}, 1);
@@ -76,7 +76,8 @@ static void shifts_do_not_apply_the_gain_again(void) {
     float x[WIDTH], shifted[WIDTH], fresh[WIDTH];
     fill_random(x, WIDTH);
     rotate(&plan, shifted, x, 100), rotate(&plan, fresh, x, 90);
-    rope_args step = one_row(shifted, shifted, -1);
+    rope_args step = one_row(shifted, shifted, 0);
+    step.positions = (const int32_t[]){-1};
     step.shift = 1;
     for (int i = 0; i < 10; i++)
         EXPECT(rope_apply(&plan, &step) == ROPE_OK);
@@ -110,6 +111,23 @@ static void converted_weights_give_the_same_scores(rope_layout from) {
                     dot(rows[1][0] + at, rows[1][1] + at, HEAD), 1e-9);
 }
 
+/* What the manual says of repeated shifts: their roundings add up, and do not cancel. */
+static void repeated_shifts_cost_up_to_a_rounding_each(void) {
+    enum { SHIFTS = 1000, PAIRS = WIDTH / 2, ONE_IN_F16 = 0x3c00 };
+    const rope_plan plan = planned((rope_spec){.dtype = ROPE_F16, .head_dim = WIDTH});
+    uint16_t key[WIDTH];
+    for (int i = 0; i < WIDTH; i++)
+        key[i] = ONE_IN_F16;
+    const rope_args args = {.tokens = 1,
+                            .positions = (const int32_t[]){-1},
+                            .k = {.src = key, .dst = key, .heads = 1},
+                            .shift = 1};
+    for (int i = 0; i < SHIFTS; i++)
+        EXPECT(rope_apply(&plan, &args) == ROPE_OK);
+    EXPECT(key[PAIRS - 1] == ONE_IN_F16 && key[WIDTH - 1] == ONE_IN_F16);
+    EXPECT(SHIFTS * pow(10000, -(PAIRS - 1.0) / PAIRS) > 0.1); /* the radians that it missed */
+}
+
 static void alibi_subtracts_slope_times_distance(void) {
     const rope_plan plan = planned((rope_spec){.alibi_max_bias = 8, .q_heads = 3});
     float scores[3][4] = {{1, 1, 1, -INFINITY}};
@@ -120,21 +138,35 @@ static void alibi_subtracts_slope_times_distance(void) {
     EXPECT(scores[1][1] == -1 / 256.0 && scores[2][0] == -2 / 4.0 && scores[2][3] == -1 / 4.0);
 }
 
+static void alibi_has_calls_of_its_own(void) {
+    rope_alibi_plan plan;
+    float scores[2][3] = {{0}};
+    const rope_alibi_args args = {.tokens = 1, .keys = 3, .src = scores, .dst = scores, .start = 2};
+    EXPECT(rope_alibi_init(&plan, &(rope_alibi_spec){.heads = 2}) == ROPE_OK);
+    EXPECT(rope_alibi_apply(&plan, &args) == ROPE_OK);
+    EXPECT(scores[0][0] == -2 / 16.0 && scores[1][1] == -1 / 256.0);
+    EXPECT(rope_alibi_init(&plan, &(rope_alibi_spec){0}) == ROPE_BAD_SPEC);
+    EXPECT(rope_alibi_apply(&plan, &args) == ROPE_BAD_SPEC);
+}
+
 int main(void) {
     for (int i = 0; i < 4; i++) {
         const rope_layout layout = (rope_layout)(i % 2);
-        const rope_plan plan = planned((rope_spec){
-            .head_dim = WIDTH,
-            .layout = layout,
-            .max_position = 8192,
-            .scaling = {.type = i / 2 ? ROPE_SCALING_LLAMA3 : ROPE_SCALING_DEFAULT, .factor = 8}});
+        const rope_plan plan = planned(
+            (rope_spec){.head_dim = WIDTH,
+                        .layout = layout,
+                        .max_position = 8192,
+                        .scaling = {.type = i / 2 ? ROPE_SCALING_LLAMA3 : ROPE_SCALING_DEFAULT,
+                                    .factor = i / 2 ? 8 : 0}});
         scores_depend_only_on_distance(&plan);
         lengths_are_kept_and_rotations_compose_and_invert(&plan);
         converted_weights_give_the_same_scores(layout);
     }
     rotate_half_agrees();
-    pairs_turn_by_the_known_angles();
+    pairs_rotate_by_the_known_angles();
     shifts_do_not_apply_the_gain_again();
+    repeated_shifts_cost_up_to_a_rounding_each();
     alibi_subtracts_slope_times_distance();
+    alibi_has_calls_of_its_own();
     return 0;
 }

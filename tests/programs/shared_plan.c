@@ -1,6 +1,8 @@
 /* Threads share one plan and its table, and their parts must add up to one thread's result.
  * usage: shared_plan [overlap]      with `overlap`, all do the same part, which is a race */
-#include "probe/probe.h"
+#include "front/apply.h"
+#include "probe.h"
+#include "rotation/probe.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -18,13 +20,17 @@ typedef struct {
     rope_status status;
 } part;
 
+static const rotation_calls *calls(void) {
+    return probed_header.operations[OPERATION_rotation].calls;
+}
+
 static void *run_part(void *given) {
     part *own = given;
     const rope_spec spec = {.head_dim = WIDTH};
     rope_plan another; /* rope_init may run on many threads too */
-    own->status = probed_header.init(&another, &spec, NULL);
+    own->status = calls()->init(&another, &spec, NULL);
     if (own->status == ROPE_OK)
-        own->status = probed_header.apply_part(own->plan, own->args, own->ith, own->nth);
+        own->status = calls()->apply_part(own->plan, own->args, own->ith, own->nth);
     return NULL;
 }
 
@@ -59,9 +65,9 @@ int main(int argc, char **argv) {
         const rope_spec spec = {(rope_dtype)(ROPE_F32 + i / 2), (rope_layout)(i % 2), WIDTH,
                                 .max_position = 8};
         static _Alignas(float) uint16_t alone[2][2 * COUNT], together[2][2 * COUNT];
-        void *table = malloc(probed_header.table_bytes(&spec) + 1);
+        void *table = malloc(calls()->table_bytes(&spec) + 1);
         rope_plan plan;
-        same += probed_header.init(&plan, &spec, table) == ROPE_OK && rotate(&plan, alone, 1, 0) &&
+        same += calls()->init(&plan, &spec, table) == ROPE_OK && rotate(&plan, alone, 1, 0) &&
                 rotate(&plan, together, THREADS, overlap) && !memcmp(alone, together, sizeof alone);
         free(table);
     }

@@ -1,7 +1,7 @@
 /* Measures the sine and cosine at every STEP-th of the 2^32 phases, and fails above the stated
  * bound. Every target gives these bits. usage: sweep [STEP] */
-#include "lib/series.h"
-#include "simd/shared/angles.h"
+#include "rotation/series.h"
+#include "rotation/simd/sincos.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -54,7 +54,7 @@ static uint32_t draw(void) {
 SIMD_FN void check_access(int size, int n, bool at_end, int gap) {
     const int whole = size * SIMD_LANES;
     const int bytes = n <= 0 ? 0 : rope_min(size * n, whole);
-    uint8_t *memory = (uint8_t *)arena_take(gap + bytes, at_end) + gap;
+    uint8_t *memory = (uint8_t *)arena_take("a buffer", gap + bytes, at_end) + gap;
     _Alignas(4) uint8_t pattern[4 * MAX_LANES], loaded[4 * MAX_LANES];
     for (int i = 0; i < whole; i++)
         pattern[i] = (uint8_t)(1 + i % 250);
@@ -94,7 +94,8 @@ TEST void expect_narrowed(rope_dtype dtype, const uint32_t *values, const uint32
         simd_store_f16(got, 0, v, SIMD_LANES);
     } else {
         simd_store_bf16(got, 0, simd_tidy_nan(v), SIMD_LANES);
-        simd_store_words(words, 0, simd_tidy_nan(v), simd_negate(simd_tidy_nan(v)), SIMD_LANES);
+        simd_store_words(words, 0, simd_tidy_nan(v),
+                         simd_flip(simd_tidy_nan(v), simd_isplat(1U << 31)), SIMD_LANES);
     }
     for (ptrdiff_t i = 0; i < SIMD_LANES; i++) {
         if (dtype == ROPE_BF16 && fpclassify(float_of(values[i])) == FP_SUBNORMAL)

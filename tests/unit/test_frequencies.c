@@ -1,5 +1,5 @@
 /* The scaling schemes and the spec's limits, against libm and known values. */
-#include "lib/frequencies.h"
+#include "front/spec.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -96,12 +96,11 @@ static void the_stated_length_alone_decides(void **state) {
                  {ROPE_SCALING_QWEN_DYNAMIC, 4097, 7}, {ROPE_SCALING_LONGROPE, 2048, 1},
                  {ROPE_SCALING_LONGROPE, 2049, 5}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        const rope_spec spec = {
-            .head_dim = 4,
-            .max_position = 2048,
-            .seq_len = cases[i].seq_len,
-            .scaling = {
-                .type = cases[i].type, .factor = 2, .short_factor = ones, .long_factor = fives}};
+        rope_spec spec = {.head_dim = 4, .max_position = 2048, .seq_len = cases[i].seq_len};
+        spec.scaling.type = cases[i].type;
+        spec.scaling.factor = cases[i].type == ROPE_SCALING_QWEN_DYNAMIC ? 0 : 2;
+        if (cases[i].type == ROPE_SCALING_LONGROPE)
+            spec.scaling.short_factor = ones, spec.scaling.long_factor = fives;
         const double gain = cases[i].type == ROPE_SCALING_LONGROPE ? sqrt(12.0 / 11) : 1;
         assert_near(frequency(spec, 1), 0.01 / cases[i].slowed, 1e-16);
         assert_near(rope_gain(&spec), gain, 1e-15);
@@ -121,7 +120,7 @@ static void mrope_takes_chunks_or_turns(void **state) {
 
 static void alibi_fills_in_between_for_the_extra_heads(void **state) {
     (void)state;
-    const rope_spec spec = {.q_heads = 12, .alibi_max_bias = 8};
+    const rope_alibi_spec spec = {.heads = 12, .max_bias = 8};
     for (int head = 0; head < 8; head++)
         assert_true(rope_alibi_slope(&spec, head) == ldexp(1, -head - 1));
     for (int head = 8; head < 12; head++)

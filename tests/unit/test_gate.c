@@ -2,8 +2,9 @@
  * loop that is written out here. */
 #include "check/element.h"
 #include "check/gate.h"
-#include "lib/apply.h"
-#include "simd/shared/target.h"
+#include "front/apply.h"
+#include "ops/rotation/problem.h"
+#include "rotation/simd.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -19,18 +20,20 @@ static void plain_kernel(const rope_job *job) {
             const float c = job->cos[token * job->angle_stride + i];
             const float s = job->sin[token * job->angle_stride + i];
             float x = simd_load_f32(from, i, 1), y = simd_load_f32(from, i + job->distance, 1);
-            simd_turn(&x, &y, c, s, c, s);
+            simd_rotate(&x, &y, c, s, c, s);
             simd_store_f32(to, i, x, 1);
             simd_store_f32(to, i + job->distance, y, 1);
         }
     }
 }
 
-static const rope_kernel right = {
-    .name = "right", .run = plain_kernel, .target = &simd_target, .block = 4};
+static const rope_kernel right = {.name = "right",
+                                  .run = (rope_function *)plain_kernel,
+                                  .helpers = &simd_rotation_helpers,
+                                  .schedule = {[ROPE_AXIS_BLOCK] = 4}};
 
 typedef enum {
-    SOUND,
+    RIGHT,
     LAST_LANE_OF_K,
     FIRST_LANE_OF_Q,
     ONLY_THE_FIRST_CALL,
@@ -47,7 +50,7 @@ static fault planted;
 static int calls;
 
 static rope_status init(rope_plan *plan, const rope_spec *spec, void *table) {
-    return subject_init((subject){.kernel = &right}, plan, spec, table);
+    return rotation_init((subject){.kernel = &right}, plan, spec, table);
 }
 
 static size_t no_table(const rope_spec *spec) { return (void)spec, 0; }
@@ -65,7 +68,7 @@ static rope_status apply(const rope_plan *plan, const rope_args *given, int ith,
     if (ith || !q)
         return status;
     if (planted == LAST_LANE_OF_K && k && !args.k.slots && !args.k.slots64)
-        k[plan->head_dim - 1] += 1e-4F;
+        k[plan->of.rotation.head_dim - 1] += 1e-4F;
     if (planted == FIRST_LANE_OF_Q || (planted == ONLY_THE_FIRST_CALL && !calls++))
         q[0] += 1e-4F;
     if (planted == ONE_NAN)
@@ -74,16 +77,29 @@ static rope_status apply(const rope_plan *plan, const rope_args *given, int ith,
         q[5] = nextafterf(q[5], 0);
     if (planted == BETWEEN_ROWS && args.q.heads > 1 && args.q.dst_head_stride &&
         args.order == ROPE_BSHD)
-        q[plan->head_dim] = 0;
+        q[plan->of.rotation.head_dim] = 0;
     if (planted == INTO_THE_SOURCE && args.q.src != q)
         *(float *)args.q.src = 7;
     return status;
 }
 
-static const header_api faulty = {.init = init, .table_bytes = no_table, .apply_part = apply};
-static const gate_request request = {.spec = {.head_dim = 20}, .seed = 7, .trials = 200};
+static rope_status apply_whole(const rope_plan *plan, const rope_args *args) {
+    return apply(plan, args, 0, 1);
+}
+
+static const rotation_calls faulty_calls = {
+    .init = init, .table_bytes = no_table, .apply_part = apply, .apply = apply_whole};
+static const header_api faulty = {.operations[OPERATION_rotation].calls = &faulty_calls};
+
+/* Lasts until the next call. */
+static gate_request request_for(rope_spec spec, uint64_t seed, int trials) {
+    static rotation_problem details;
+    details.spec = rotation_runnable(&spec);
+    return (gate_request){rotation_run_trial, &details, seed, trials, NULL};
+}
 
 static gate_report judged(fault which) {
+    const gate_request request = request_for((rope_spec){.head_dim = 20}, 7, 200);
     gate_report portable, report;
     planted = which;
     calls = 0;
@@ -95,7 +111,7 @@ static gate_report judged(fault which) {
 
 static void passes_what_is_right(void **state) {
     (void)state;
-    const gate_report report = judged(SOUND);
+    const gate_report report = judged(RIGHT);
     assert_int_equal(report.verdict, GATE_PASSED);
     assert_true(report.compared > 10000 && report.error > 1e-8 && report.error < 3e-7);
 }
@@ -105,22 +121,23 @@ static void fails_what_is_wrong_and_says_where(void **state) {
     static const struct {
         fault which;
         gate_verdict verdict;
-        const char *words;
+        const char *words, *more_words;
     } cases[] = {
-        {LAST_LANE_OF_K, GATE_WRONG, "K head 0 element 19 "},
-        {FIRST_LANE_OF_Q, GATE_WRONG, "Q head 0 element 0 "},
-        {ONLY_THE_FIRST_CALL, GATE_WRONG, "bits"},
-        {ONE_NAN, GATE_WRONG, "is nan"},
-        {WRITES_NOTHING, GATE_WRONG, "(seed 7, trial 0)"},
-        {ONE_ULP, GATE_WRONG, "not the portable kernel's bits"},
-        {FLOAT_POSITIONS, GATE_WRONG, "at position"},
-        {BETWEEN_ROWS, GATE_OVERRUN, "outside Q's rows"},
-        {INTO_THE_SOURCE, GATE_OVERRUN, "Q's source"},
-        {REFUSES, GATE_WRONG, "status"},
+        {LAST_LANE_OF_K, GATE_WRONG, "K head 0 ", "element 19 is"},
+        {FIRST_LANE_OF_Q, GATE_WRONG, "Q head 0 ", "element 0 is"},
+        {ONLY_THE_FIRST_CALL, GATE_WRONG, "bits", ""},
+        {ONE_NAN, GATE_WRONG, "is nan", ""},
+        {WRITES_NOTHING, GATE_WRONG, "(seed 7, trial 0)", ""},
+        {ONE_ULP, GATE_WRONG, "not the portable kernel's bits", ""},
+        {FLOAT_POSITIONS, GATE_WRONG, "at position", ""},
+        {BETWEEN_ROWS, GATE_OVERRUN, "stray write hit Q's", ""},
+        {INTO_THE_SOURCE, GATE_OVERRUN, "hit Q's source", ""},
+        {REFUSES, GATE_WRONG, "status", ""},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const gate_report report = judged(cases[i].which);
-        if (report.verdict != cases[i].verdict || !strstr(report.detail, cases[i].words))
+        if (report.verdict != cases[i].verdict || !strstr(report.detail, cases[i].words) ||
+            !strstr(report.detail, cases[i].more_words))
             fail_msg("fault %d: verdict %d: %s", cases[i].which, report.verdict, report.detail);
     }
 }
@@ -128,7 +145,7 @@ static void fails_what_is_wrong_and_says_where(void **state) {
 static void fails_when_nothing_was_compared(void **state) {
     (void)state;
     gate_report report;
-    gate_run((subject){.kernel = &right}, (gate_request){.spec = request.spec}, &report);
+    gate_run((subject){.kernel = &right}, request_for((rope_spec){.head_dim = 20}, 0, 0), &report);
     assert_int_equal(report.verdict, GATE_WRONG);
 }
 
@@ -141,8 +158,10 @@ static void every_scheme_meets_the_bound(void **state) {
         list[i] = 1 + 0.37 * i, axes[i] = (uint8_t)(i * i % 7 % 4);
     for (int type = 0; type <= ROPE_SCALING_CUSTOM; type++)
         for (int variant = 0; variant < 3; variant++) {
-            gate_request one = {.seed = type, .trials = 30};
-            one.spec = (rope_spec){
+            const bool has_factor = type != ROPE_SCALING_DEFAULT &&
+                                    type != ROPE_SCALING_QWEN_DYNAMIC &&
+                                    type != ROPE_SCALING_CUSTOM;
+            const rope_spec spec = {
                 .head_dim = 101,
                 .rotary_dim = 96,
                 .rotary_offset = variant,
@@ -151,18 +170,18 @@ static void every_scheme_meets_the_bound(void **state) {
                 .pair_axes = variant == 2 ? axes : NULL,
                 .mrope_section = {variant ? 20 : 0, variant ? 14 : 0, variant ? 14 : 0},
                 .scaling = {.type = (rope_scheme)type,
-                            .factor = 32,
+                            .factor = has_factor ? 32 : 0,
                             .no_truncate = variant,
                             .mscale = variant,
                             .mscale_all_dim = 0.707,
-                            .turning_pairs = 12,
+                            .turning_pairs = type == ROPE_SCALING_PROPORTIONAL ? 12 : 0,
                             .low_freq_factor = variant == 1 ? 4 : 0,
-                            .short_factor = list,
-                            .long_factor = list,
+                            .short_factor = type == ROPE_SCALING_LONGROPE ? list : NULL,
+                            .long_factor = type == ROPE_SCALING_LONGROPE ? list : NULL,
                             .frequencies = type == ROPE_SCALING_CUSTOM ? list : NULL,
                             .divisors = variant == 2 && type != ROPE_SCALING_CUSTOM ? list : NULL}};
             gate_report report;
-            gate_run((subject){.kernel = &right}, one, &report);
+            gate_run((subject){.kernel = &right}, request_for(spec, type, 30), &report);
             if (report.verdict != GATE_PASSED)
                 fail_msg("scheme %d, variant %d: %s", type, variant, report.detail);
         }

@@ -1,5 +1,5 @@
 /* What tiles of columns prefetch. */
-#include "lib/intrinsics.h"
+#include "rotation/job.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

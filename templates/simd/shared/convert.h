@@ -6,7 +6,7 @@
 /* Bit for bit. Whole vectors, of which the last may overlap, save a call of memcpy for each row. */
 static inline SIMD_TARGET void simd_copy(const rope_rows *given) {
     const rope_rows rows = *given;
-    const ptrdiff_t bytes = rows.count * rope_dtype_bytes(rows.src_dtype);
+    const ptrdiff_t bytes = rope_bytes(rows.src_dtype, rows.count);
     const ptrdiff_t last = bytes - 4 * (ptrdiff_t)SIMD_LANES;
     const char *src = rows.src;
     char *dst = rows.dst;
@@ -16,7 +16,7 @@ static inline SIMD_TARGET void simd_copy(const rope_rows *given) {
             continue;
         }
         for (ptrdiff_t at = 0; at < last; at += 4 * (ptrdiff_t)SIMD_LANES)
-            simd_store32(dst + at, simd_kept(simd_load32(src + at, SIMD_LANES)), SIMD_LANES);
+            simd_store32(dst + at, simd_barrier(simd_load32(src + at, SIMD_LANES)), SIMD_LANES);
         simd_store32(dst + last, simd_load32(src + last, SIMD_LANES), SIMD_LANES);
     }
 }

@@ -14,7 +14,7 @@ SIMD_FN simd_u32 simd_round_bf16(simd_f32 v) {
 /* Empties the lower half of a NaN that may have come from f32. */
 SIMD_FN simd_f32 simd_tidy_nan(simd_f32 v) {
     const simd_u32 size = simd_and(simd_bits(v), simd_isplat(0x7fffffff));
-    const simd_f32 tidy = simd_kept(simd_floats(simd_isplat(0x7fc00000))); /* for -ffast-math */
+    const simd_f32 tidy = simd_barrier(simd_floats(simd_isplat(0x7fc00000))); /* for -ffast-math */
     return simd_select(simd_iadd(size, simd_isplat(0x007fffff)), v, tidy);
 }
 
@@ -41,7 +41,7 @@ SIMD_FN simd_f32 simd_load_bf16(const void *row, ptrdiff_t i, int n) {
 }
 SIMD_FN void simd_load_words(
     const void *row, ptrdiff_t i, simd_f32 *even, simd_f32 *odd, int words) {
-    const simd_u32 both = simd_bits(simd_kept(simd_load32((const char *)row + 2 * i, words)));
+    const simd_u32 both = simd_bits(simd_barrier(simd_load32((const char *)row + 2 * i, words)));
     *even = simd_floats(simd_left(both, 16));
     *odd = simd_floats(simd_and(both, simd_isplat(0xffff0000)));
 }
@@ -59,10 +59,10 @@ SIMD_FN void simd_store_words(void *row, ptrdiff_t i, simd_f32 even, simd_f32 od
     simd_store32((char *)row + 2 * i, simd_floats(simd_to_bf16_words(even, odd)), words);
 }
 
-/* Twins are two vectors' worth of neighbouring bf16. */
-#ifdef SIMD_HAS_BF16_TWINS
-SIMD_FN void simd_store_twins(void *row, ptrdiff_t i, simd_f32 first, simd_f32 second) {
-    simd_store32((char *)row + 2 * i, simd_floats(simd_to_bf16_twins(first, second)), SIMD_LANES);
+/* One instruction rounds two vectors, and packs them one after the other. */
+#ifdef SIMD_HAS_BF16_PACK2
+SIMD_FN void simd_store_pack2(void *row, ptrdiff_t i, simd_f32 first, simd_f32 second) {
+    simd_store32((char *)row + 2 * i, simd_floats(simd_to_bf16_pack2(first, second)), SIMD_LANES);
 }
 #endif
 
@@ -72,12 +72,18 @@ SIMD_FN simd_f32 simd_load(const void *row, ptrdiff_t i, rope_dtype dtype, int n
     return dtype == ROPE_F16 ? simd_load_f16(row, i, n) : simd_load_bf16(row, i, n);
 }
 
+SIMD_FN void simd_store(void *row, ptrdiff_t i, rope_dtype dtype, simd_f32 v, int n) {
+    if (dtype == ROPE_F32)
+        simd_store_f32(row, i, v, n);
+    else if (dtype == ROPE_F16)
+        simd_store_f16(row, i, v, n);
+    else
+        simd_store_bf16(row, i, v, n);
+}
+
 /* Flips v's sign where the top bit of `mask` is set. */
 SIMD_FN simd_f32 simd_flip(simd_f32 v, simd_u32 mask) {
     return simd_floats(simd_xor(simd_bits(v), simd_and(mask, simd_isplat(0x80000000))));
-}
-SIMD_FN simd_f32 simd_negate(simd_f32 v) {
-    return simd_kept(simd_flip(v, simd_isplat(0x80000000)));
 }
 
 /* Stores the total of each vector's lanes, made by adding neighbours again and again. */
@@ -102,7 +108,7 @@ SIMD_FN simd_f32 simd_load_twice(const float *values, int half, int n) {
 #endif
 
 SIMD_FN simd_f32 simd_negate_odd(simd_f32 v) {
-    return simd_kept(simd_flip(v, simd_left(simd_lane_numbers(), 31)));
+    return simd_barrier(simd_flip(v, simd_left(simd_lane_numbers(), 31)));
 }
 
 SIMD_FN void simd_unzip(simd_f32 *a, simd_f32 *b) {

@@ -1,11 +1,7 @@
-/* All that is built on a wrapper file, and the target's entry points. */
+/* What every operation may use of a target. */
 #pragma once
 
-#include "angles.h"
 #include "convert.h"
-#include "norms.h"
-#include "streams.h"
-#include "turn.h"
+#include "nontemporal.h"
 
-static const rope_target simd_target = {
-    simd_supported, simd_angles, simd_copy, simd_convert, simd_norms};
+static const rope_target simd_target = {simd_supported};

@@ -1,0 +1,137 @@
+#include "variant_list.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { NEWEST_CLANG = 30, OLDEST_CLANG = 15, THREADS = 2 };
+
+static const peer *const all_peers[] = {&ggml_peer, &onnxruntime_peer, &openvino_peer};
+
+bool baseline_set_choose(baseline_set *set, const options *parsed, failure *why) {
+    const char *names[32];
+    int count = 0;
+    for (int op = 0; op < OPERATION_COUNT; op++)
+        for (const baseline *each = operations[op]->workload->baselines; each->name; each++)
+            if (text_index(each->name, names, count) < 0)
+                names[count++] = each->name;
+    for (int i = 0; i < COUNT_OF(all_peers); i++)
+        if (text_index(all_peers[i]->name, names, count) < 0)
+            names[count++] = all_peers[i]->name;
+    unsigned chosen = ~0U;
+    if (!option_choices(parsed, "against", names, count, &chosen, why))
+        return false;
+    set->wanted = json_new_list();
+    for (int i = 0; i < count; i++)
+        if (has_bit(chosen, i))
+            json_append(set->wanted, json_new_text(names[i]));
+    return true;
+}
+
+static void note(baseline_set *set, const char *name, const char *version, const char *missing) {
+    json *record = json_set(set->record, name, json_new_map());
+    json_set(record, "version", json_new_text(version));
+    json_set(record, "missing", json_new_text(version ? NULL : missing));
+}
+
+/* A distribution's plain `clang` may be years older than a numbered one beside it. */
+static bool find_clang(compiler *cc) {
+    for (int version = NEWEST_CLANG; version >= OLDEST_CLANG; version--) {
+        char command[16];
+        snprintf(command, sizeof command, "clang-%d", version);
+        if (compiler_identify(cc, command, &(failure){0}))
+            return true;
+    }
+    return compiler_identify(cc, "clang", &(failure){0});
+}
+
+static void note_compiler(baseline_set *set, const char *name, bool found) {
+    note(set, name, found ? set->compilers[set->compiler_count++].version : NULL, "not installed");
+}
+
+bool baseline_set_open(baseline_set *set, const build_context *builder, failure *why) {
+    set->builder = builder;
+    set->record = json_new_map();
+    note_compiler(set, "gcc", compiler_identify(set->compilers, "gcc", why));
+    note_compiler(set, "clang", find_clang(&set->compilers[set->compiler_count]));
+    for (int i = 0; i < COUNT_OF(all_peers); i++) {
+        failure absent = {FAILED_RUN, "not installed"};
+        const char *version = all_peers[i]->start ? all_peers[i]->start(&absent) : NULL;
+        note(set, all_peers[i]->name, version, absent.text);
+        if (version)
+            set->peers[set->peer_count++] = all_peers[i];
+    }
+    return set->compiler_count || fail(why, FAILED_RUN, "the floors need gcc or clang on the path");
+}
+
+void baseline_set_close(baseline_set *set) {
+    json_free(set->wanted);
+    json_free(set->record);
+}
+
+static listed_variant *add(variant_list *list, listed_variant one) {
+    one.threads = 1;
+    list->each[list->count] = one;
+    return &list->each[list->count++];
+}
+
+static listed_variant *add_header(variant_list *list, workload *load, const tuned_header *header,
+                                  const char *role, const char *title) {
+    const variant what = variant_of_subject(load, (subject){.header = header->api});
+    return add(list, (listed_variant){what, role, title, header->path, .is_ours = true});
+}
+
+static void add_baseline(variant_list *list, workload *load, const baseline *which,
+                         const baseline_set *against, const compiler *cc) {
+    listed_variant one = {.role = which->name,
+                          .title = which->title,
+                          .source = which->source ? cc->family : "",
+                          .is_floor = which->is_floor};
+    built_baseline built;
+    if (!baseline_build(&built, against->builder, cc, which, &load->what, &one.fault) ||
+        variant_of_baseline(&one.what, load, built, (subject){.header = list->header}))
+        add(list, one);
+}
+
+/* The header and the memory floor again, each on two threads. */
+static void add_threads(variant_list *list) {
+    for (int i = 0, count = list->count; i < count; i++) {
+        if (i > 0 && (list->each[i].is_ours || i != count - 1))
+            continue;
+        listed_variant *again = add(list, list->each[i]);
+        again->role = i ? "floor_threads" : "threads";
+        again->title = i ? "floor on two threads" : "two threads";
+        again->is_floor = true;
+        again->threads = THREADS;
+    }
+}
+
+void variant_list_fill(variant_list *list, const cell *of, workload *load,
+                       const header_set *headers, const baseline_set *against) {
+    const tuned_header *found[MAX_HEADERS];
+    const int header_count = headers_for(headers, of, found);
+    list->header = found[0]->api;
+    for (int i = 0; i < header_count; i++)
+        add_header(list, load, found[i], i ? "other" : "ours", "ropetune");
+    if (cell_is(of, "untuned"))
+        add_header(list, load, untuned_header_for(headers, of), "untuned", "untuned header");
+
+    const baseline *floor = load->what.type->baselines;
+    if (json_index(against->wanted, floor->name) >= 0)
+        add_baseline(list, load, floor, against, against->compilers);
+    if (cell_is(of, "threads"))
+        add_threads(list);
+    for (const baseline *each = floor + 1; each->name; each++)
+        for (int i = 0; i < (each->source ? against->compiler_count : 1); i++)
+            if (json_index(against->wanted, each->name) >= 0)
+                add_baseline(list, load, each, against, &against->compilers[i]);
+
+    for (int i = 0; i < against->peer_count; i++) {
+        const peer *engine = against->peers[i];
+        if (json_index(against->wanted, engine->name) >= 0 && engine->can_do(load))
+            add(list, (listed_variant){{load, .expect = EXPECT_ROUGHLY},
+                                       engine->name,
+                                       engine->title,
+                                       "",
+                                       .engine = engine});
+    }
+}

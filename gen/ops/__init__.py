@@ -1,0 +1,1 @@
+"""One module for each operation. gen/operations.py says what it provides."""
