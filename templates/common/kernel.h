@@ -4,7 +4,7 @@
 #include "types.h"
 
 #define ROPE_KEY_FIELDS 6
-#define ROPE_SCHEDULE_FIELDS 4
+#define ROPE_SCHEDULE_FIELDS 6
 #define ROPE_ANY (-1)       /* in a key: the kernel takes any value */
 #define ROPE_MAX_CHOICES 10 /* kernels that a plan holds for one kind of call */
 #define ROPE_IF_TUNED 2     /* from `supported`: it runs here, but untuned the next one is better */

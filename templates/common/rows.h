@@ -8,9 +8,12 @@ static inline int rope_min(int a, int b) { return a < b ? a : b; }
 /* f32, f16 and bf16, in which each element stands alone. The default type is one of them. */
 static inline int rope_is_float(rope_dtype dtype) { return (unsigned)dtype <= ROPE_BF16; }
 
-/* What `count` elements take. Sizes and strides become bytes only here, so that a type may store
- * its elements in blocks. */
+#define ROPE_QUANT_BLOCK 32 /* elements that share a scale in Q8_0 and Q4_0 */
+
+/* What `count` elements take, which in a quantised type are whole blocks. */
 static inline ptrdiff_t rope_bytes(rope_dtype dtype, ptrdiff_t count) {
+    if (dtype > ROPE_BF16)
+        return count / ROPE_QUANT_BLOCK * (dtype == ROPE_Q8_0 ? 34 : 18);
     return count * (dtype > ROPE_F32 ? 2 : 4);
 }
 

@@ -15,7 +15,16 @@ typedef enum rope_status {
     ROPE_WRONG_BITS     /* rope_self_test: this build does not compute what was verified */
 } rope_status;
 
-typedef enum rope_dtype { ROPE_DEFAULT_DTYPE, ROPE_F32, ROPE_F16, ROPE_BF16 } rope_dtype;
+/* The last two are ggml's blocks of 32 elements, for attention's cache. Each starts with an f16
+ * scale. */
+typedef enum rope_dtype {
+    ROPE_DEFAULT_DTYPE,
+    ROPE_F32,
+    ROPE_F16,
+    ROPE_BF16,
+    ROPE_Q8_0, /* 32 signed bytes follow: element i is scale * byte i */
+    ROPE_Q4_0  /* 16 bytes follow: i and i + 16 are scale * (byte i's low or high half - 8) */
+} rope_dtype;
 
 typedef enum rope_order {
     ROPE_BSHD, /* dense strides are [batch, token, head, element] */
