@@ -17,6 +17,8 @@ class Target:
     thorough: bool = True  # False: seldom the best that a CPU has, so searched thinly
     streams: bool = False  # it has non-temporal stores
     packs_bf16: bool = False  # it rounds two vectors to bf16 at once
+    registers: int = 16  # for vectors
+    indexed_lanes: bool = False  # a multiply-add can take one factor from any lane of a vector
     stands_in_for: str = ""  # its fallbacks are listed only where that target is not built
 
     def serves(self, dtype: str | None) -> bool:
@@ -41,7 +43,9 @@ TARGETS = (
         "avx128", "x86_64", 4, f"{_X86} && {_compiler(6, 7)}", thorough=False, stands_in_for="avx2"
     ),
     Target("avx2", "x86_64", 8, f"{_X86_WIDE} && {_compiler(6, 7)}", streams=True),
-    Target("avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}", streams=True),
+    Target(
+        "avx512", "x86_64", 16, f"{_X86_WIDE} && {_compiler(8, 10)}", streams=True, registers=32
+    ),
     Target(
         "avx512bf16",
         "x86_64",
@@ -52,10 +56,11 @@ TARGETS = (
         only_dtype="bf16",
         streams=True,
         packs_bf16=True,
+        registers=32,
     ),
-    Target("neon", "aarch64", 4, _ARM),
-    Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}"),
-    Target("rvv", "riscv64", None, f"{_RISCV} && {_LINUX} && __clang_major__ >= 19"),
+    Target("neon", "aarch64", 4, _ARM, registers=32, indexed_lanes=True),
+    Target("sve", "aarch64", None, f"{_ARM} && {_LINUX} && {_compiler(11, 16)}", registers=32),
+    Target("rvv", "riscv64", None, f"{_RISCV} && {_LINUX} && __clang_major__ >= 19", registers=32),
 )
 BY_NAME = {target.name: target for target in TARGETS}
 

@@ -22,3 +22,219 @@ at most 64 terms, a weight is within 3e-7 of 2^(score - maximum) with that diffe
 f32, and a weight under 2^-90 of the largest may count as 0. Values are summed in f32 chains of at
 most 512 cells, which are then added pairwise.
 """
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
+from itertools import product
+
+from gen.candidate import Candidate, Kernel, Record, constant
+from gen.lists import FLOAT_BYTES
+from gen.targets import Target
+
+FEW_ROWS = 32  # ROPE_FEW_ROWS
+MAX_TILE_ROWS = 8  # ROPE_MAX_TILE_ROWS
+PAD = 16  # ROPE_PAD
+BLOCKS_AND_PREFETCHES = ((16, 16), (8, 8), (8, 16), (16, 32), (32, 32), (16, 0))
+
+
+@dataclass(frozen=True)
+class Product:
+    """One of a tile's two functions."""
+
+    form: str  # "dots" or "values" with few rows, and "matrix" with many
+    dtype: str
+    rows: int
+    columns: int  # keys in "dots", and vectors in the others
+    target: Target
+
+    @property
+    def name(self) -> str:
+        return f"{self.form}_{self.dtype}_{self.rows}x{self.columns}"
+
+    @property
+    def template(self) -> str:
+        return "dots.c.j2" if self.form == "dots" else "matrix.c.j2"
+
+    @property
+    def many_rows(self) -> bool:
+        return self.form == "matrix"
+
+    @property
+    def indexed(self) -> bool:
+        """It loads four factors of each row at once, and multiplies by them lane by lane."""
+        return self.form != "dots" and self.target.indexed_lanes
+
+    @property
+    def has_rest(self) -> bool:
+        """A padded width may not be a whole number of tiles."""
+        return PAD % (self.columns * (self.target.lanes or PAD)) != 0
+
+    @property
+    def fits(self) -> bool:
+        factors = self.rows if self.indexed else 1
+        return self.rows * self.columns + self.columns + factors <= self.target.registers
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A rope_tile."""
+
+    scores: Product
+    values: Product
+
+    @property
+    def rows(self) -> int:
+        return self.values.rows
+
+    @property
+    def many_rows(self) -> bool:
+        return self.values.many_rows
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The axes that are read at run time, in the order of job.h."""
+
+    key_block: int = 16
+    all_heads: bool = True
+    prefetch: int = 16
+    panel_rows: int = 192
+    table: bool = False
+    split_heads: bool = False
+
+    @property
+    def fields(self) -> tuple[int, ...]:
+        return tuple(map(int, astuple(self)))
+
+
+def _products(form: str, dtype: str, rows: int, target: Target) -> list[Product]:
+    """Those that fit the registers, the widest first."""
+    counts = (1,) if target.lanes == 1 else (4, 2, 1) if form == "dots" else (8, 4, 3, 2, 1)
+    every = (Product(form, dtype, rows, count, target) for count in counts)
+    return [each for each in every if each.fits and each.columns * (target.lanes or PAD) <= 64]
+
+
+def _tiles(k_dtype: str, v_dtype: str, rows: int, target: Target) -> list[Tile]:
+    """For few rows. The first is the likeliest to win."""
+    dots = _products("dots", k_dtype, rows, target)[0]
+    return [Tile(dots, each) for each in _even_first(_products("values", v_dtype, rows, target))]
+
+
+def _matrix_tiles(rows: int, target: Target) -> list[Tile]:
+    return [Tile(each, each) for each in _even_first(_products("matrix", "f32", rows, target))]
+
+
+def _even_first(products: list[Product]) -> list[Product]:
+    """The widest two at most. Three vectors leave a rest at the usual widths."""
+    wide = [each for each in products if 3 * each.columns >= 2 * products[0].columns]
+    return sorted(wide, key=lambda each: each.columns == 3)
+
+
+def _kernel(name: str, tiles: list[Tile], target: Target) -> Kernel:
+    products = list(dict.fromkeys(each for tile in tiles for each in (tile.scores, tile.values)))
+    size = sum(each.rows * each.columns for each in products)
+    values = {"tiles": tiles, "products": products}
+    return Kernel(name, target, "attention/kernel.c.j2", values, size)
+
+
+def fallbacks(target: Target) -> list[Candidate]:
+    """One kernel with several tiles, from which each call takes the one that suits it."""
+    if target.only_dtype:
+        return []
+    tiles = [
+        _tiles("f32", "f32", 4, target)[0],
+        _matrix_tiles(5 if target.indexed_lanes else 6, target)[0],
+    ]
+    if target.thorough:
+        tiles += [_tiles(k_dtype, "f16", 4, target)[0] for k_dtype in ("f16", "f32")]
+        tiles += [_tiles("f16", "f16", rows, target)[0] for rows in (1, 3)]
+    kernel = _kernel(f"rope_attention_{target.name}", tiles, target)
+    axes = {"target": target.name, "tile": "any"}
+    return [Candidate(kernel.name, kernel, axes, ("ROPE_ANY",) * 6, Schedule().fields)]
+
+
+def _read_as(key: Record, tensor: str, width: str) -> str:
+    """The type in which a tile can read a tensor of the cache."""
+    rotates = tensor == "k" and key["unrotated"]
+    dtype = key[f"{tensor}_dtype"]
+    return dtype if dtype in FLOAT_BYTES and key[width] % PAD == 0 and not rotates else "f32"
+
+
+def _few_row_tiles(key: Record, target: Target) -> Iterator[Tile]:
+    # A batch's winner also serves other numbers of tokens, so its rows must suit two of them.
+    rows = key["group"] * min(key["tokens"], 2)
+    heights = range(MAX_TILE_ROWS if target.registers > 16 else 6, 0, -1)
+    by_cost = sorted(heights, key=lambda each: math.ceil(rows / each) * (each + 1))
+    direct = _read_as(key, "k", "head_dim"), _read_as(key, "v", "value_dim")
+    yield from _tiles(*direct, by_cost[0], target)
+    yield _tiles(*direct, by_cost[1], target)[0]
+    if direct != ("f32", "f32") and rows > 4:
+        yield _tiles("f32", "f32", by_cost[0], target)[0]
+
+
+def _few_row_schedules(key: Record) -> Iterator[Schedule]:
+    usual = [Schedule(block, prefetch=ahead) for block, ahead in BLOCKS_AND_PREFETCHES]
+    yield from usual
+    yield Schedule(64, all_heads=False, prefetch=64)
+    if key["unrotated"]:
+        yield replace(usual[0], table=True)
+    if key.get("threads", 1) > 1:
+        yield replace(usual[0], split_heads=True)
+
+
+def _many_row_tiles(target: Target) -> Iterator[Tile]:
+    heights = (6, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
+    for rows in heights:
+        yield _matrix_tiles(rows, target)[-1]
+
+
+def _many_row_schedules(key: Record) -> Iterator[Schedule]:
+    yield Schedule()
+    yield Schedule(prefetch=0)
+    if key["tokens"] * key["group"] > 96:
+        yield from (Schedule(panel_rows=rows) for rows in (96, 256))
+    if key["unrotated"]:
+        yield Schedule(table=True)
+
+
+def _candidate(key: Record, tile: Tile, schedule: Schedule, target: Target) -> Candidate:
+    parts = dict.fromkeys(each.name for each in (tile.scores, tile.values))
+    kernel = _kernel("_".join(["rope_attention", target.name, *parts]), [tile], target)
+    axes: dict[str, str | int] = {
+        "target": target.name,
+        "tile": f"{tile.rows}x{tile.values.columns}",
+        "packed": int(tile.many_rows or tile.values.dtype != key["v_dtype"]),
+        "prefetch": schedule.prefetch,
+    }
+    if tile.many_rows:
+        axes["panel_rows"] = schedule.panel_rows
+        name = f"{kernel.name}_r{schedule.panel_rows}_p{schedule.prefetch}"
+    else:
+        axes["key_block"] = schedule.key_block
+        axes["order"] = "cells" if schedule.all_heads else "heads"
+        axes["split"] = "heads" if schedule.split_heads else "keys"
+        name = f"{kernel.name}_{axes['order']}_b{schedule.key_block}_p{schedule.prefetch}"
+    if key["unrotated"]:
+        axes["trig"] = "table" if schedule.table else "fly"
+    name += "_table" * schedule.table + "_split" * schedule.split_heads
+    kind = constant(key["op"]) + " + ROPE_ATTENTION_KINDS" * bool(key["unrotated"])
+    dtypes = constant(key["k_dtype"]), constant(key["v_dtype"])
+    row = (kind, *dtypes, int(key["head_dim"]), int(key["value_dim"]), int(key["group"]))
+    return Candidate(name, kernel, axes, row, schedule.fields, needs_memory=schedule.table)
+
+
+def candidates(key: Record, target: Target) -> Iterator[Candidate]:
+    yield from fallbacks(target)
+    if not target.thorough or target.only_dtype:
+        return
+    if key["tokens"] * key["group"] > FEW_ROWS:
+        tiles, schedules = _many_row_tiles(target), _many_row_schedules(key)
+    else:
+        tiles, schedules = _few_row_tiles(key, target), _few_row_schedules(key)
+    for schedule, tile in product(schedules, tiles):
+        yield _candidate(key, tile, schedule, target)
+
+
+def size_factor(_problem: Record) -> int:
+    return 1

@@ -52,6 +52,13 @@ static inline uint64_t rope_bits_of(double x) {
     return bits;
 }
 
+/* Floats are judged by their bits, since -ffast-math may let a NaN pass any comparison. */
+static inline uint32_t rope_float_bits(const float *value) {
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return bits;
+}
+
 static inline double rope_from_bits(uint64_t bits) {
     double x;
     memcpy(&x, &bits, sizeof x);

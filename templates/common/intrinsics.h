@@ -17,6 +17,13 @@
 #define ROPE_PREFETCH(address, write) ((void)(address))
 #endif
 
+/* Before a loop over a few vectors, which GCC would keep at -O2. Clang needs no telling. */
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#define ROPE_UNROLL _Pragma("GCC unroll 4")
+#else
+#define ROPE_UNROLL
+#endif
+
 /* Stops the compiler from moving loads and stores past this point. */
 #if defined(__GNUC__)
 #define ROPE_MEMORY_BARRIER() __asm__ __volatile__("" ::: "memory")

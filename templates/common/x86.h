@@ -38,3 +38,8 @@ ROPE_X86_FN void rope_x86_write(void *buffer, int bytes, int offset, __m128i v) 
     rope_write_word(buffer, bytes, offset / 8 + 1,
                     (uint64_t)_mm_cvtsi128_si64(_mm_unpackhi_epi64(v, v)));
 }
+
+ROPE_X86_FN float rope_x86_largest(__m128 v) {
+    v = _mm_max_ps(v, _mm_movehl_ps(v, v));
+    return _mm_cvtss_f32(_mm_max_ps(v, _mm_movehdup_ps(v)));
+}

@@ -43,13 +43,6 @@ static inline int64_t rope_slot(const rope_tensor *tensor, int64_t listed, int64
     return tensor->slots64 ? tensor->slots64[listed] : token;
 }
 
-/* Floats are judged by their bits, since -ffast-math may let a NaN pass any comparison. */
-static inline uint32_t rope_float_bits(const float *value) {
-    uint32_t bits;
-    memcpy(&bits, value, sizeof bits);
-    return bits;
-}
-
 static inline int rope_has_scale(const rope_tensor *tensor) {
     const uint32_t bits = rope_float_bits(&tensor->scale);
     return bits << 1 && bits != 0x3f800000U;

@@ -40,12 +40,19 @@ SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm_set1_ps(x); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return simd_barrier(_mm_sub_ps(a, b)); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm_fnmadd_ps(a, b, c));
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return _mm_max_ps(a, b); }
+SIMD_FN float simd_largest(simd_f32 v) { return rope_x86_largest(v); }
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    return _mm_cvtepi8_epi32(rope_x86_read(p, 4, 0));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm_castps_si128(v); }

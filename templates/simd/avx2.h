@@ -73,12 +73,21 @@ SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm256_set1_ps(x); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm256_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return simd_barrier(_mm256_sub_ps(a, b)); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm256_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm256_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm256_fnmadd_ps(a, b, c));
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return _mm256_max_ps(a, b); }
+SIMD_FN float simd_largest(simd_f32 v) {
+    return rope_x86_largest(_mm_max_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1)));
+}
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    return _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)p));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm256_castps_si256(v); }
@@ -161,3 +170,19 @@ SIMD_FN void simd_stream32(void *p, simd_f32 v) {
     simd_stream16((char *)p + 16, _mm256_extracti128_si256(simd_bits(v), 1));
 }
 SIMD_FN void simd_drain(void) { _mm_sfence(); }
+
+/* Within halves, which are then stored apart. */
+#define SIMD_HAS_COLUMNS
+SIMD_FN void simd_store_halves(float *to, ptrdiff_t apart, simd_f32 v) {
+    _mm_storeu_ps(to, _mm256_castps256_ps128(v));
+    _mm_storeu_ps(to + apart, _mm256_extractf128_ps(v, 1));
+}
+SIMD_FN void simd_store_columns(
+    float *to, ptrdiff_t pitch, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
+    const simd_f32 ab_low = _mm256_unpacklo_ps(a, b), ab_high = _mm256_unpackhi_ps(a, b);
+    const simd_f32 cd_low = _mm256_unpacklo_ps(c, d), cd_high = _mm256_unpackhi_ps(c, d);
+    simd_store_halves(to, 4 * pitch, _mm256_shuffle_ps(ab_low, cd_low, 0x44));
+    simd_store_halves(to + pitch, 4 * pitch, _mm256_shuffle_ps(ab_low, cd_low, 0xee));
+    simd_store_halves(to + 2 * pitch, 4 * pitch, _mm256_shuffle_ps(ab_high, cd_high, 0x44));
+    simd_store_halves(to + 3 * pitch, 4 * pitch, _mm256_shuffle_ps(ab_high, cd_high, 0xee));
+}

@@ -84,12 +84,24 @@ SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
 }
 SIMD_FN simd_f32 simd_splat(float x) { return _mm512_set1_ps(x); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(_mm512_add_ps(a, b)); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return simd_barrier(_mm512_sub_ps(a, b)); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(_mm512_mul_ps(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm512_fmadd_ps(a, b, c));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(_mm512_fnmadd_ps(a, b, c));
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return _mm512_max_ps(a, b); }
+SIMD_FN float simd_largest(simd_f32 v) {
+    v = simd_max(v, _mm512_shuffle_f32x4(v, v, 0x4e));
+    v = simd_max(v, _mm512_shuffle_f32x4(v, v, 0xb1));
+    v = simd_max(v, _mm512_shuffle_ps(v, v, 0x4e));
+    return _mm_cvtss_f32(_mm512_castps512_ps128(simd_max(v, _mm512_shuffle_ps(v, v, 0xb1))));
+}
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    return _mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)p));
 }
 
 SIMD_FN simd_u32 simd_bits(simd_f32 v) { return _mm512_castps_si512(v); }

@@ -49,12 +49,20 @@ SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
 }
 SIMD_FN simd_f32 simd_splat(float x) { return vdupq_n_f32(x); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(vaddq_f32(a, b)); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return simd_barrier(vsubq_f32(a, b)); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(vmulq_f32(a, b)); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(vfmaq_f32(c, a, b));
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(vfmsq_f32(c, a, b));
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return vmaxq_f32(a, b); }
+SIMD_FN float simd_largest(simd_f32 v) { return vmaxvq_f32(v); }
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    const int16x8_t halves = vmovl_s8(vcreate_s8(rope_read_word(p, 4, 0)));
+    return vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(halves)));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return vdupq_n_u32(x); }
@@ -89,3 +97,9 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
     const uint16x8_t upper = vtrn2q_u16(a, b), is_even = vbicq_u16(vdupq_n_u16(1), upper);
     return vreinterpretq_u32_u16(vsraq_n_u16(upper, vqsubq_u16(vtrn1q_u16(a, b), is_even), 15));
 }
+
+#define SIMD_HAS_FOLD
+SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) { return simd_barrier(vpaddq_f32(a, b)); }
+
+/* a * b[lane] + c, for targets with `indexed_lanes`. A macro, since the lane must be a literal. */
+#define SIMD_FMA_LANE(a, b, lane, c) simd_barrier(vfmaq_laneq_f32(c, a, b, lane))

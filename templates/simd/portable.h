@@ -57,6 +57,7 @@ SIMD_FN simd_f32 simd_barrier(simd_f32 v) {
 }
 SIMD_FN simd_f32 simd_splat(float x) { return x; }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return simd_barrier(a + b); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return simd_barrier(a - b); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return simd_barrier(a * b); }
 
 /* a * b + c. Without the instruction, fmaf is slow and -ffast-math may split it. The product is
@@ -81,6 +82,13 @@ SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_fma(a, simd_barrier(simd_floats(simd_bits(b) ^ 0x80000000U)), c);
 }
+
+/* The larger, or b if that is a NaN. */
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return a > b ? a : b; }
+
+/* These two look at no more than the first 16 lanes: their largest, and a signed byte for each. */
+SIMD_FN float simd_largest(simd_f32 v) { return v; }
+SIMD_FN simd_u32 simd_load_bytes(const void *p) { return (uint32_t)*(const signed char *)p; }
 
 /* Integers, which wrap round. */
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return x; }

@@ -54,12 +54,24 @@ SIMD_FN void simd_store16(void *p, simd_u16 v, int n) {
 SIMD_FN simd_f32 simd_barrier(simd_f32 v) { return v; }
 SIMD_FN simd_f32 simd_splat(float x) { return __riscv_vfmv_v_f_f32m1(x, SIMD_ALL); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) { return __riscv_vfadd(a, b, SIMD_ALL); }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) { return __riscv_vfsub(a, b, SIMD_ALL); }
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) { return __riscv_vfmul(a, b, SIMD_ALL); }
 SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return __riscv_vfmadd(a, b, c, SIMD_ALL);
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return __riscv_vfnmsub(a, b, c, SIMD_ALL);
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) {
+    return __riscv_vmerge(b, a, __riscv_vmfgt(a, b, SIMD_ALL), SIMD_ALL);
+}
+SIMD_FN float simd_largest(simd_f32 v) {
+    return __riscv_vfmv_f(__riscv_vfredmax(v, v, simd_first(16)));
+}
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    const vint8mf4_t bytes = __riscv_vle8_v_i8mf4((const int8_t *)p, simd_first(16));
+    return __riscv_vreinterpret_u32m1(__riscv_vsext_vf4(bytes, SIMD_ALL));
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return __riscv_vmv_v_x_u32m1(x, SIMD_ALL); }

@@ -56,6 +56,9 @@ SIMD_FN simd_f32 simd_splat(float x) { return svdup_n_f32(x); }
 SIMD_FN simd_f32 simd_add(simd_f32 a, simd_f32 b) {
     return simd_barrier(svadd_f32_x(SIMD_ALL, a, b));
 }
+SIMD_FN simd_f32 simd_sub(simd_f32 a, simd_f32 b) {
+    return simd_barrier(svsub_f32_x(SIMD_ALL, a, b));
+}
 SIMD_FN simd_f32 simd_mul(simd_f32 a, simd_f32 b) {
     return simd_barrier(svmul_f32_x(SIMD_ALL, a, b));
 }
@@ -64,6 +67,12 @@ SIMD_FN simd_f32 simd_fma(simd_f32 a, simd_f32 b, simd_f32 c) {
 }
 SIMD_FN simd_f32 simd_fnma(simd_f32 a, simd_f32 b, simd_f32 c) {
     return simd_barrier(svmsb_f32_x(SIMD_ALL, a, b, c));
+}
+
+SIMD_FN simd_f32 simd_max(simd_f32 a, simd_f32 b) { return svmax_f32_x(SIMD_ALL, a, b); }
+SIMD_FN float simd_largest(simd_f32 v) { return svmaxv_f32(svwhilelt_b32_s32(0, 16), v); }
+SIMD_FN simd_u32 simd_load_bytes(const void *p) {
+    return svld1sb_u32(svwhilelt_b32_s32(0, 16), (const int8_t *)p);
 }
 
 SIMD_FN simd_u32 simd_isplat(uint32_t x) { return svdup_n_u32(x); }

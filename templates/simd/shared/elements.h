@@ -86,11 +86,15 @@ SIMD_FN simd_f32 simd_flip(simd_f32 v, simd_u32 mask) {
     return simd_floats(simd_xor(simd_bits(v), simd_and(mask, simd_isplat(0x80000000))));
 }
 
-/* Stores the total of each vector's lanes, made by adding neighbours again and again. */
-#ifndef SIMD_HAS_TOTALS
+/* The sums of neighbours in a followed by b. */
+#ifndef SIMD_HAS_FOLD
 SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) {
     return simd_add(simd_even(a, b), simd_odd(a, b));
 }
+#endif
+
+/* Stores the total of each vector's lanes, made by adding neighbours again and again. */
+#ifndef SIMD_HAS_TOTALS
 SIMD_FN void simd_store_totals(float *totals, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
     simd_f32 all = simd_fold(simd_fold(a, b), simd_fold(c, d));
     for (int lanes = SIMD_LANES; lanes > 4; lanes /= 2)
