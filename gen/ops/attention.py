@@ -149,7 +149,7 @@ def fallbacks(target: Target) -> list[Candidate]:
     if target.thorough:
         tiles += [_tiles(k_dtype, "f16", 4, target)[0] for k_dtype in ("f16", "f32")]
         tiles += [_tiles("f16", "f16", rows, target)[0] for rows in (1, 3)]
-    kernel = _kernel(f"rope_attention_{target.name}", tiles, target)
+    kernel = _kernel(f"rope_attention_{target.name}_any", tiles, target)
     axes = {"target": target.name, "tile": "any"}
     return [Candidate(kernel.name, kernel, axes, ("ROPE_ANY",) * 6, Schedule().fields)]
 
