@@ -83,6 +83,7 @@ def header(result: Record, prefix: str) -> str:
         model=model,
         example=render("front/example.j2", model=model, shape=shape),
         specs=[list(_fields(spec)) for spec in model["specs"]],
+        attentions=[list(_fields(spec)) for spec in model.get("attention", {}).get("specs", [])],
         threading={key: int(result["threading"][key]) for key in ("threads", "pay_from")},
         tuned=_provenance(results),
         kernels_by_target=[(target, kernels) for target, kernels in by_target if kernels],

@@ -41,6 +41,10 @@ const option_info model_options[] = {
     {"axes-dims", "N,...", "axial RoPE: the elements that each of up to four positions turns"},
     {"alibi", NULL, "an ALiBi bias on the scores in place of a rotation"},
     {"alibi-max-bias", "X", "ALiBi's last slope is 2^-X (default 8)"},
+    {"value-dim", "N", "attention: elements in a head of V (default: as in Q and K)"},
+    {"scale", "X", "attention: what the scores are multiplied by (default head_dim^-0.5)"},
+    {"window", "N", "attention: a token sees only cells less than N from its own; 0 for all"},
+    {"softcap", "X", "attention: scores become X * tanh(score / X); 0 for none"},
     {"ignore-keys", "KEY,...", "read the file although these keys of it were not used"},
     {0},
 };

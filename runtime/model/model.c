@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "front/spec.h"
+#include "model/attention.h"
 #include "model/axial.h"
 #include "model/flags.h"
 #include "model/source.h"
@@ -21,6 +22,7 @@ static void start_plain(model *into) {
     into->ropes[0] = (model_rope){.spec = {.head_dim = 128, .q_heads = 32, .kv_heads = 8},
                                   .name = "default",
                                   .sources = json_new_map()};
+    into->attentions[0].spec = (rope_attention_spec){.head_dim = 128, .q_heads = 32, .kv_heads = 8};
 }
 
 /* The fault, and the value and origin of each field that it names. */
@@ -101,6 +103,7 @@ model *model_load(const char *source, const options *flags, failure *why) {
                     "%s: ALiBi cannot replace several rotations; give --alibi "
                     "and --q-heads without a model",
                     file);
+    good = good && attention_settle(loaded, flags, file ? file : "flags", why);
     free(file);
     if (good)
         return loaded;
@@ -113,6 +116,8 @@ void model_free(model *loaded) {
         return;
     for (int i = 0; i < loaded->rope_count; i++)
         json_free(loaded->ropes[i].sources);
+    for (int i = 0; i < loaded->layer_count; i++)
+        json_free(loaded->attentions[i].sources);
     json_free(loaded->unused);
     json_free(loaded->notes);
     free(loaded);

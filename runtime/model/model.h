@@ -1,6 +1,7 @@
-/* A model's position encoding, read from a file, a preset or flags. */
+/* A model's position encoding and attention, read from a file, a preset or flags. */
 #pragma once
 
+#include "attention/types.h"
 #include "base/json.h"
 #include "base/options.h"
 #include "front/types.h"
@@ -30,6 +31,17 @@ typedef struct {
     uint8_t pair_axes[ROPE_MAX_PAIRS];
 } model_rope;
 
+/* The attention of some layers. MLA is in its expanded form, with a K and a V for each head. */
+typedef struct {
+    rope_attention_spec spec;         /* valid, defaults spelled out; the types are left zeroed */
+    bool bidirectional, sinks, alibi; /* what each call must ask for in rope_attention_args */
+
+    /* MLA, and otherwise 0. The absorbed form has the same scale, and one KV head whose K is
+     * latent_dim + shared_dim wide. Its V is the first latent_dim of that. */
+    int latent_dim, shared_dim;
+    json *sources; /* for a member's name, the key or default that set it */
+} model_attention;
+
 typedef struct {
     char name[128];       /* for people: valid UTF-8, one line, and no folder of the user's in it */
     bool family_is_known; /* a file or a preset was named, and a table has its family */
@@ -41,6 +53,12 @@ typedef struct {
     int layer_ropes[MODEL_MAX_LAYERS]; /* an index into ropes, or -1 */
     json *unused;                      /* the keys that --ignore-keys waived */
     json *notes;                       /* sentences on what is left to the engine */
+
+    /* The count is 0 if the attention could not be read, and attention_refusal then says why. */
+    int attention_count;
+    model_attention attentions[MODEL_MAX_LAYERS];
+    int layer_attentions[MODEL_MAX_LAYERS]; /* an index into attentions, or -1 */
+    failure attention_refusal;
 } model;
 
 /* The flags that describe or override a model. */
@@ -61,5 +79,6 @@ bool model_layout_is_overridden(const model *loaded);
 void model_print_remarks(FILE *out, const model *loaded);
 
 /* For result.json: {"name", "layers": [a rope's index or -1 for each layer], "specs": [...]}. Each
- * spec holds the rope_spec fields that are set, under their C names, with enums as words. */
+ * spec holds the rope_spec fields that are set, under their C names, with enums as words.
+ * "attention" has "layers" and "specs" likewise, unless the attention was refused. */
 json *model_record(const model *loaded);

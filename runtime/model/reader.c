@@ -149,6 +149,11 @@ static int rope_index(reader *in, const model_rope *rope) {
 
 void reader_add_layer(reader *in, const model_rope *rope) {
     const int index = rope && !in->failed ? rope_index(in, rope) : -1;
+    if (index >= 0)
+        in->into->attentions[in->into->layer_count].spec =
+            (rope_attention_spec){.head_dim = rope->spec.head_dim,
+                                  .q_heads = rope->spec.q_heads,
+                                  .kv_heads = rope->spec.kv_heads};
     in->into->layer_ropes[in->into->layer_count++] = index;
     json_free(in->sources);
     in->sources = json_new_map();

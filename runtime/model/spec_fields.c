@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "front/spec.h"
+#include "model/attention.h"
 
 #include <string.h>
 
@@ -143,5 +144,7 @@ json *model_record(const model *loaded) {
     json *specs = json_set(record, "specs", json_new_list());
     for (int i = 0; i < loaded->rope_count; i++)
         json_append(specs, spec_record(&loaded->ropes[i].spec));
+    if (loaded->attention_count)
+        json_set(record, "attention", attention_record(loaded));
     return record;
 }

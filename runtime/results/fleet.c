@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/attention.h"
 #include "model/stored_spec.h"
 #include "results/choice.h"
 #include "tune/record.h"
@@ -17,23 +18,38 @@ typedef struct {
     bool several_cpus;
 } merger;
 
+/* The result whose model goes into the header: the first that has the model's attention, if any. */
+static int leading_result(const result_set *set) {
+    for (int i = 0; i < json_length(set->results); i++)
+        if (json_has(json_get(json_at(set->results, i), "model"), "attention"))
+            return i;
+    return 0;
+}
+
 bool fleet_check_models(const result_set *set, failure *why) {
-    const json *first = json_get(json_at(set->results, 0), "model");
+    const int leader = leading_result(set);
+    const char *file = json_text(json_at(set->files, leader));
+    const json *first = json_get(json_at(set->results, leader), "model");
+    if (!attention_check_stored(json_get(first, "attention"), why))
+        return fail(why, FAILED_INPUT, "%s: model.attention.%s; upgrade ropetune, or tune again",
+                    file, why->text);
     const json *spec;
     for (int i = 0; (spec = json_at(json_get(first, "specs"), i)); i++)
         if (!stored_spec_check(spec, why))
             return fail(why, FAILED_INPUT,
-                        "%s: model.specs[%d]: %s; upgrade ropetune, or tune again",
-                        json_text(json_at(set->files, 0)), i, why->text);
-    for (int i = 1; i < json_length(set->results); i++) {
+                        "%s: model.specs[%d]: %s; upgrade ropetune, or tune again", file, i,
+                        why->text);
+    for (int i = 0; i < json_length(set->results); i++) {
         const json *other = json_get(json_at(set->results, i), "model");
+        const json *attention = json_get(other, "attention");
         if (!json_equal(json_get(first, "specs"), json_get(other, "specs")) ||
-            !json_equal(json_get(first, "layers"), json_get(other, "layers")))
+            !json_equal(json_get(first, "layers"), json_get(other, "layers")) ||
+            (attention && !json_equal(json_get(first, "attention"), attention)))
             return fail(why, FAILED_INPUT,
                         "%s: its model (%.80s) has other specs or layers than that of %s (%.80s); "
                         "write a header for each model, each with its own --prefix",
-                        json_text(json_at(set->files, i)), json_text_at(other, "name"),
-                        json_text(json_at(set->files, 0)), json_text_at(first, "name"));
+                        json_text(json_at(set->files, i)), json_text_at(other, "name"), file,
+                        json_text_at(first, "name"));
     }
     return true;
 }
@@ -201,7 +217,8 @@ json *fleet_merge(const comparison *among, const json *available, json *notes) {
     const result_set *set = among->set;
     const setup *const end = set->setups + set->setup_count;
     merger m = {among, available, notes, json_new_map(), json_new_map(), false};
-    json_set(m.merged, "model", json_share(json_get(json_at(set->results, 0), "model")));
+    const json *leader = json_at(set->results, leading_result(set));
+    json_set(m.merged, "model", json_share(json_get(leader, "model")));
     json_set(m.merged, "threading", new_threading(set->results));
     json_set(m.merged, "cpus", json_new_list());
     json_set(m.merged, "problems", json_new_list());
