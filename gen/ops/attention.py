@@ -35,7 +35,7 @@ from gen.targets import Target
 FEW_ROWS = 32  # ROPE_FEW_ROWS
 MAX_TILE_ROWS = 8  # ROPE_MAX_TILE_ROWS
 PAD = 16  # ROPE_PAD
-BLOCKS_AND_PREFETCHES = ((16, 16), (8, 8), (8, 16), (16, 32), (32, 32), (16, 0))
+BLOCKS_AND_PREFETCHES = ((16, 16), (8, 16), (8, 8), (8, 0), (32, 32))
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,10 @@ class Product:
         return self.form == "matrix"
 
     @property
+    def quantised(self) -> bool:
+        return self.dtype not in FLOAT_BYTES
+
+    @property
     def indexed(self) -> bool:
         """It loads four factors of each row at once, and multiplies by them lane by lane."""
         return self.form != "dots" and self.target.indexed_lanes
@@ -68,12 +72,16 @@ class Product:
     @property
     def has_rest(self) -> bool:
         """A padded width may not be a whole number of tiles."""
-        return PAD % (self.columns * (self.target.lanes or PAD)) != 0
+        return PAD * (1 + self.quantised) % (self.columns * (self.target.lanes or PAD)) != 0
 
     @property
     def fits(self) -> bool:
         factors = self.rows if self.indexed else 1
-        return self.rows * self.columns + self.columns + factors <= self.target.registers
+        loaded = self.columns
+        if self.quantised:  # it loads two vectors at once, and needs a scale
+            loaded = (2 * loaded if self.form == "dots" else loaded) + 1
+        whole_loads = self.form == "dots" or not self.quantised or self.columns % 2 == 0
+        return whole_loads and self.rows * self.columns + loaded + factors <= self.target.registers
 
 
 @dataclass(frozen=True)
@@ -158,18 +166,18 @@ def _read_as(key: Record, tensor: str, width: str) -> str:
     """The type in which a tile can read a tensor of the cache."""
     rotates = tensor == "k" and key["unrotated"]
     dtype = key[f"{tensor}_dtype"]
-    return dtype if dtype in FLOAT_BYTES and key[width] % PAD == 0 and not rotates else "f32"
+    return dtype if key[width] % PAD == 0 and not rotates else "f32"
 
 
 def _few_row_tiles(key: Record, target: Target) -> Iterator[Tile]:
     # A batch's winner also serves other numbers of tokens, so its rows must suit two of them.
     rows = key["group"] * min(key["tokens"], 2)
-    heights = range(MAX_TILE_ROWS if target.registers > 16 else 6, 0, -1)
+    heights = range(MAX_TILE_ROWS if target.registers > 16 else 5, 0, -1)
     by_cost = sorted(heights, key=lambda each: math.ceil(rows / each) * (each + 1))
     direct = _read_as(key, "k", "head_dim"), _read_as(key, "v", "value_dim")
     yield from _tiles(*direct, by_cost[0], target)
     yield _tiles(*direct, by_cost[1], target)[0]
-    if direct != ("f32", "f32") and rows > 4:
+    if direct != ("f32", "f32"):
         yield _tiles("f32", "f32", by_cost[0], target)[0]
 
 
@@ -186,14 +194,14 @@ def _few_row_schedules(key: Record) -> Iterator[Schedule]:
 def _many_row_tiles(target: Target) -> Iterator[Tile]:
     heights = (6, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
     for rows in heights:
-        yield _matrix_tiles(rows, target)[-1]
+        yield from _matrix_tiles(rows, target)
 
 
 def _many_row_schedules(key: Record) -> Iterator[Schedule]:
     yield Schedule()
     yield Schedule(prefetch=0)
     if key["tokens"] * key["group"] > 96:
-        yield from (Schedule(panel_rows=rows) for rows in (96, 256))
+        yield from (Schedule(panel_rows=rows) for rows in (64, 256))
     if key["unrotated"]:
         yield Schedule(table=True)
 

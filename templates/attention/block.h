@@ -34,7 +34,7 @@ static inline void rope_start_pass(rope_pass *pass, const rope_worker *worker,
 }
 
 /* Points the prefetcher at `count` cells of K or V, from one that may lie past the block. Gives the
- * lines that they take. */
+ * bytes that they take. */
 static inline int rope_aim(rope_pass *pass, const rope_view *view, int first, int count) {
     const rope_attention_call *call = &pass->worker->call;
     const rope_panel *panel = pass->panel;
@@ -52,11 +52,15 @@ static inline int rope_aim(rope_pass *pass, const rope_view *view, int first, in
     if (!count || !pass->worker->layout.kernel->schedule[ROPE_AXIS_PREFETCH] ||
         (view == &call->v && call->v_is_k))
         return 0;
-    if (!ahead->rows && ahead->piece_bytes == ahead->row_stride) { /* the cells adjoin too */
-        ahead->piece_bytes *= count;
-        ahead->end_cell = ahead->cell + 1, count = 1;
-    }
-    return count * ahead->pieces * (int)(ahead->piece_bytes / ROPE_LINE_BYTES + 1);
+    rope_next_piece(ahead);
+    rope_touch_pages(ahead);
+    /* Pieces that start or end within a line take a little more. */
+    const int pieces = 1 + (int)(ahead->end_cell - ahead->cell) * ahead->pieces;
+    const int ragged =
+        (ahead->base | (uintptr_t)ahead->row_stride | (uintptr_t)ahead->piece_bytes) %
+            ROPE_LINE_BYTES !=
+        0;
+    return count * ahead->pieces * (int)ahead->piece_bytes + ragged * pieces * 2 * ROPE_LINE_BYTES;
 }
 
 static inline rope_row_list rope_keys_of(const rope_pass *pass, int head, int first, int count) {
@@ -73,32 +77,34 @@ static inline rope_row_list rope_values_of(const rope_pass *pass, int head, int 
     return list;
 }
 
-/* Puts rows in the workspace as floats, rotated by the pass's angles if `rotate` is set. */
-static inline rope_row_list rope_unpacked(const rope_pass *pass, rope_row_list list, int rotate) {
+/* Puts rows in the workspace as floats, rotated unless `angles` is NULL. */
+static inline rope_row_list rope_unpacked(const rope_pass *pass, rope_row_list list,
+                                          const float *const *angles) {
     const rope_worker *worker = pass->worker;
     const rope_row_list floats = {pass->rows, 0, list.count, rope_padded(list.width), ROPE_F32};
-    if (rotate)
-        worker->helpers->rotate(worker->call.rotation, &list, pass->angles, worker->space.rows,
+    if (angles)
+        worker->helpers->rotate(worker->call.rotation, &list, angles, worker->space.rows,
                                 worker->space.pitch);
     else
         worker->helpers->unpack(&list, worker->space.rows, worker->space.pitch);
     return floats;
 }
 
-/* Whether the keys need rotating. If so, it finds the angles for some cells of the block. */
-static inline int rope_find_key_angles(rope_pass *pass, int first, int count) {
+/* The angles for some cells of the block, or NULL if the keys are rotated already. */
+static inline const float *const *rope_key_angles(rope_pass *pass, int first, int count) {
     const rope_attention_args *args = pass->worker->call.args;
-    if (args->rotation)
-        rope_find_angles(pass->worker, rope_key_positions(args, pass->panel->sequence),
-                         pass->block.first + first, args->keys - 1, count, pass->angles);
-    return args->rotation != NULL;
+    if (!args->rotation)
+        return NULL;
+    rope_find_angles(pass->worker, rope_key_positions(args, pass->panel->sequence),
+                     pass->block.first + first, args->keys - 1, count, pass->angles);
+    return pass->angles;
 }
 
 static inline int rope_values_are_finite(const rope_pass *pass, uint64_t cells) {
     uint32_t carries = 0; /* out of an exponent that is all ones */
     for (int cell = 0; cells; cell++, cells >>= 1)
         for (int head = 0; cells & 1 && head < pass->worker->layout.heads; head++) {
-            const int width = rope_unpacked(pass, rope_values_of(pass, head, cell, 1), 0).width;
+            const int width = rope_unpacked(pass, rope_values_of(pass, head, cell, 1), NULL).width;
             for (int i = 0; i < width; i += ROPE_PAD)
                 for (int lane = 0; lane < ROPE_PAD; lane++)
                     carries |= (rope_float_bits(pass->worker->space.rows + i + lane) & 0x7f800000) +
@@ -132,7 +138,7 @@ static ROPE_NOINLINE void rope_add_values_carefully(const rope_worker *worker,
     const int width = job->right.width, from_zero = worker->layout.tile->many_rows;
     float chain[ROPE_MAX_ATTENTION_DIM];
     for (ptrdiff_t row = 0; row < job->rows; row++) {
-        const float *weights = job->left + row * job->left_pitch;
+        const float *weights = job->left + row * ROPE_BLOCK_CELLS;
         float *out = job->out + row * job->out_pitch;
         memset(chain, 0, (size_t)width * sizeof(float));
         for (int j = 0; j < job->right.count; j++)
@@ -145,11 +151,10 @@ static ROPE_NOINLINE void rope_add_values_carefully(const rope_worker *worker,
 }
 
 static inline void rope_add_values(rope_pass *pass, const float *weights, rope_row_list values,
-                                   ptrdiff_t first, int rows, int lines) {
+                                   ptrdiff_t first, int rows, int bytes) {
     const ptrdiff_t pitch = rope_state_pitch(pass->worker->call.plan->v_width);
-    const rope_product job = {
-        weights,      values, pass->states + first * pitch, ROPE_BLOCK_CELLS, pitch, rows, 0,
-        &pass->ahead, lines};
+    const rope_product job = {weights,      values, pass->states + first * pitch, pitch, rows, 0,
+                              &pass->ahead, bytes};
     if (pass->careful)
         rope_add_values_carefully(pass->worker, &job);
     else
@@ -157,15 +162,15 @@ static inline void rope_add_values(rope_pass *pass, const float *weights, rope_r
 }
 
 /* Few rows read the block's K, then its V, then the next block's K. Aims at what comes the
- * prefetch's distance after a place in that order, and gives each head's share of the lines. */
+ * prefetch's distance after a place in that order, and gives each head's share of the bytes. */
 static inline int rope_aim_past(rope_pass *pass, int place, int count) {
     const rope_worker *worker = pass->worker;
     const int cells = pass->block_cells;
     place += rope_min(worker->layout.kernel->schedule[ROPE_AXIS_PREFETCH], cells);
     const int in_values = place >= cells && place < 2 * cells;
-    const int lines = rope_aim(pass, in_values ? &worker->call.v : &worker->call.k,
+    const int bytes = rope_aim(pass, in_values ? &worker->call.v : &worker->call.k,
                                place < cells ? place : place - cells, count);
-    return rope_ceil_div(lines, worker->layout.heads);
+    return rope_ceil_div(bytes, worker->layout.heads);
 }
 
 static inline void rope_attend_few_rows(rope_pass *pass, rope_columns columns) {
@@ -175,26 +180,25 @@ static inline void rope_attend_few_rows(rope_pass *pass, rope_columns columns) {
     const int step = layout->kernel->schedule[ROPE_AXIS_KEY_BLOCK], rows = layout->panel_rows;
     for (int cell = columns.from; cell < columns.to; cell += step) {
         const int count = rope_min(step, columns.to - cell),
-                  lines = rope_aim_past(pass, cell, count);
-        const int rotate = rope_find_key_angles(pass, cell, count);
+                  bytes = rope_aim_past(pass, cell, count);
+        const float *const *angles = rope_key_angles(pass, cell, count);
         for (int head = 0; head < layout->heads; head++) {
             const ptrdiff_t first = (ptrdiff_t)head * rows;
             const rope_row_list keys = rope_keys_of(pass, head, cell, count);
-            const rope_product job = {space->queries + first * space->pitch,
-                                      layout->k_direct ? keys : rope_unpacked(pass, keys, rotate),
+            const rope_product job = {rope_queries_of(worker, head),
+                                      layout->k_direct ? keys : rope_unpacked(pass, keys, angles),
                                       space->scores + first * ROPE_BLOCK_CELLS + cell,
-                                      space->pitch,
                                       ROPE_BLOCK_CELLS,
                                       rows,
                                       1,
                                       &pass->ahead,
-                                      lines};
+                                      bytes};
             layout->tile->scores(&job);
         }
     }
     for (int cell = columns.from; cell < columns.to; cell += step) {
         const int count = rope_min(step, columns.to - cell);
-        const int lines = rope_aim_past(pass, pass->block_cells + cell, count);
+        const int bytes = rope_aim_past(pass, pass->block_cells + cell, count);
         for (int head = 0; head < layout->heads; head++) {
             const ptrdiff_t first = (ptrdiff_t)head * rows;
             const rope_row_list values = rope_values_of(pass, head, cell, count);
@@ -202,74 +206,84 @@ static inline void rope_attend_few_rows(rope_pass *pass, rope_columns columns) {
                 rope_weigh(pass, first, pass->panel->rows, columns);
             rope_add_values(pass, space->scores + first * ROPE_BLOCK_CELLS + cell,
                             layout->v_direct && !pass->careful ? values
-                                                               : rope_unpacked(pass, values, 0),
-                            first, rows, lines);
+                                                               : rope_unpacked(pass, values, NULL),
+                            first, rows, bytes);
         }
     }
 }
 
-/* Leaves K transposed in the workspace's columns, and V in its rows. */
-static inline void rope_pack_block(rope_pass *pass, rope_columns columns) {
+/* Leaves one head's K transposed in the workspace's columns, and its V in the rows. */
+static inline void rope_pack_block(const rope_pass *pass, int head, rope_columns columns,
+                                   const float *const *angles) {
     const rope_worker *worker = pass->worker;
     for (int cell = columns.from; cell < columns.to; cell += ROPE_PAD) {
-        const int rotate = rope_find_key_angles(pass, cell, ROPE_PAD);
-        const int width = rope_unpacked(pass, rope_keys_of(pass, 0, cell, ROPE_PAD), rotate).width;
+        const int width = rope_unpacked(pass, rope_keys_of(pass, head, cell, ROPE_PAD),
+                                        angles ? angles + cell - columns.from : NULL)
+                              .width;
         worker->helpers->transpose(worker->space.rows, worker->space.pitch, ROPE_PAD, width,
                                    worker->space.columns + cell);
     }
-    const rope_row_list values = rope_values_of(pass, 0, columns.from, columns.to - columns.from);
+    const rope_row_list values =
+        rope_values_of(pass, head, columns.from, columns.to - columns.from);
     worker->helpers->unpack(&values, worker->space.rows + columns.from * worker->space.pitch,
                             worker->space.pitch);
 }
 
-/* Some rows against the packed block, of which they skip the columns that none of them sees. */
-static inline void rope_attend_packed(rope_pass *pass, int first, int rows, int lines) {
+/* Some rows of a head against the packed block. They skip the columns that none of them sees. */
+static inline void rope_attend_packed(rope_pass *pass, int head, int row, int rows, int bytes) {
     const rope_worker *worker = pass->worker;
     const rope_workspace *space = &worker->space;
-    const int padded = rope_round_up(rows, worker->layout.tile->rows),
-              width = worker->call.plan->k_width;
+    const rope_attention_plan *plan = worker->call.plan;
+    const ptrdiff_t panel_rows = worker->layout.panel_rows, first = head * panel_rows + row;
+    const int padded = rope_round_up(rows, worker->layout.tile->rows);
     uint64_t cells = pass->block.seen_by_all;
-    for (int row = first; cells != pass->block.seen_by_any && row < first + rows; row++)
-        cells |= space->visible[row].cells;
+    for (int i = 0; cells != pass->block.seen_by_any && i < rows; i++)
+        cells |= space->visible[first + i].cells;
     if (!cells)
         return;
     const rope_columns columns = rope_columns_of(cells);
-    const int count = columns.to - columns.from;
-    for (int i = 0; i < width; i += ROPE_CHAIN) {
+    const int count = columns.to - columns.from, chains = rope_ceil_div(plan->k_width, ROPE_CHAIN);
+    for (int i = 0; i < plan->k_width; i += ROPE_CHAIN) {
         const rope_row_list keys = {pass->columns,
                                     rope_bytes(ROPE_F32, i * ROPE_BLOCK_CELLS + columns.from),
-                                    rope_min(width - i, ROPE_CHAIN), count, ROPE_F32};
-        const rope_product job = {space->queries + first * space->pitch + i,
+                                    rope_min(plan->k_width - i, ROPE_CHAIN), count, ROPE_F32};
+        const rope_product job = {rope_queries_of(worker, head) + i * panel_rows +
+                                      (ptrdiff_t)row * ROPE_CHAIN,
                                   keys,
                                   space->scores + columns.from,
-                                  space->pitch,
                                   ROPE_BLOCK_CELLS,
                                   padded,
                                   i == 0,
                                   &pass->ahead,
-                                  0};
+                                  rope_ceil_div(bytes, 2 * chains)};
         worker->layout.tile->scores(&job);
     }
     rope_weigh(pass, first, rows, columns);
-    const rope_row_list values = {pass->rows + columns.from, 0, count, worker->call.plan->v_width,
-                                  ROPE_F32};
-    rope_add_values(pass, space->scores + columns.from, values, first, padded, lines);
+    const rope_row_list values = {pass->rows + columns.from, 0, count, plan->v_width, ROPE_F32};
+    rope_add_values(pass, space->scores + columns.from, values, first, padded,
+                    rope_ceil_div(bytes, 2));
 }
 
-/* The first half of the rows prefetch the next block's K, and the others its V. */
+/* The first half of the work prefetches the next block's K, and the second its V. */
 static inline void rope_attend_many_rows(rope_pass *pass, rope_columns columns) {
     const rope_attention_call *call = &pass->worker->call;
-    const int tile_rows = pass->worker->layout.tile->rows, rows = pass->panel->rows;
-    const int half = rope_ceil_div(rows, 2 * ROPE_TILES_AT_ONCE * tile_rows);
-    const int step = rope_round_up(rope_ceil_div(rows, 2 * half), tile_rows);
-    int lines = 0;
-    rope_pack_block(pass, columns);
-    for (int i = 0; i * step < rows; i++) {
-        if (i % half == 0)
-            lines = rope_ceil_div(
-                rope_aim(pass, i ? &call->v : &call->k, pass->block_cells, pass->block_cells),
-                half);
-        rope_attend_packed(pass, i * step, rope_min(step, rows - i * step), lines);
+    const int tile_rows = pass->worker->layout.tile->rows, heads = pass->worker->layout.heads,
+              rows = pass->panel->rows;
+    const int least_turns = heads > 1 ? 1 : 2;
+    const int step = rope_min(ROPE_TILES_AT_ONCE * tile_rows,
+                              rope_round_up(rope_ceil_div(rows, least_turns), tile_rows));
+    const int turns = heads * rope_ceil_div(rows, step), half = turns / 2,
+              cells = pass->block_cells;
+    const float *const *angles = rope_key_angles(pass, columns.from, columns.to - columns.from);
+    int bytes = 0, turn = 0;
+    for (int head = 0; head < heads; head++) {
+        rope_pack_block(pass, head, columns, angles);
+        for (int row = 0; row < rows; row += step, turn++) {
+            if (turn == 0 || turn == half)
+                bytes = rope_ceil_div(rope_aim(pass, turn ? &call->v : &call->k, cells, cells),
+                                      turn < half ? half : turns - half);
+            rope_attend_packed(pass, head, row, rope_min(step, rows - row), bytes);
+        }
     }
 }
 

@@ -75,29 +75,44 @@ static inline void rope_read_head(const rope_worker *worker, const char *from, i
         worker->helpers->unpack(&list, to, 0);
 }
 
-/* Fills the workspace's queries, scaled. Rows that only pad a tile are zeros. */
+/* Elements of a query row that lie together; see rope_product. */
+static inline int rope_strip_of(const rope_tile *tile) {
+    return tile->many_rows ? ROPE_CHAIN : ROPE_PARTIAL_SUMS;
+}
+
+/* Of one of the panel's KV heads. */
+static inline float *rope_queries_of(const rope_worker *worker, int64_t head) {
+    const int width = rope_round_up(worker->call.plan->k_width, rope_strip_of(worker->layout.tile));
+    return worker->space.queries + head * worker->layout.panel_rows * width;
+}
+
+/* Fills the workspace's queries, scaled and in a tile's strips. Rows that only pad it are zeros. */
 static inline void rope_read_queries(const rope_worker *worker, const rope_panel *panel) {
     const rope_attention_call *call = &worker->call;
     const rope_attention_plan *plan = call->plan;
+    const ptrdiff_t rows = worker->layout.panel_rows;
+    const int strip = rope_strip_of(worker->layout.tile);
     const float *angles = NULL;
-    for (int row = 0; row < rope_round_up(panel->rows, worker->layout.tile->rows); row++) {
+    float *floats = worker->space.rows;
+    rope_rows strips = rope_rows_of(NULL, ROPE_F32, floats, ROPE_F32, strip);
+    strips.rows = rope_ceil_div(plan->k_width, strip), strips.scale = plan->q_factor;
+    strips.src_stride = rope_bytes(ROPE_F32, strip), strips.dst_stride = rows * strips.src_stride;
+    for (ptrdiff_t row = 0; row < rope_round_up(panel->rows, worker->layout.tile->rows); row++) {
         const int64_t token = (panel->row + row) / plan->group,
                       member = (panel->row + row) % plan->group;
+        if (!row || row == panel->rows)
+            memset(floats, 0, (size_t)(strips.rows * strips.src_stride));
         if (call->rotation && row < panel->rows && (!row || !member))
             rope_find_angles(worker, rope_token_positions(call->args, panel->sequence), token,
                              token, 1, &angles);
         for (int64_t head = 0; head < worker->layout.heads; head++) {
-            float *to = worker->space.queries +
-                        (head * worker->layout.panel_rows + row) * worker->space.pitch;
-            if (row >= panel->rows) {
-                memset(to, 0, (size_t)plan->k_width * sizeof(float));
-                continue;
-            }
-            const char *from = rope_row_at(call->args->q, &call->q, panel->sequence, token,
-                                           (panel->head + head) * plan->group + member);
-            rope_read_head(worker, from, plan->spec.head_dim, call->args->step.q_norm_weight,
-                           angles, to);
-            rope_scale_row(worker, to, ROPE_F32, to, plan->k_width, NULL, plan->q_factor);
+            const int64_t q_head = (panel->head + head) * plan->group + member;
+            if (row < panel->rows)
+                rope_read_head(worker,
+                               rope_row_at(call->args->q, &call->q, panel->sequence, token, q_head),
+                               plan->spec.head_dim, call->args->step.q_norm_weight, angles, floats);
+            strips.dst = (char *)(rope_queries_of(worker, head) + row * strip);
+            worker->helpers->rotation->convert(&strips);
         }
     }
 }

@@ -40,14 +40,16 @@ typedef struct rope_row_list {
 /* One call of a tile. `rows` is a multiple of the tile's, right.count of 4 and right.width of 16.
  */
 typedef struct rope_product {
+    /* In strips, each with some elements of every row: 16 of them for dot products, and otherwise
+     * one strip of ROPE_BLOCK_CELLS. */
     const float *left;
     rope_row_list right;
     float *out;
-    ptrdiff_t left_pitch, out_pitch; /* floats from row to row */
+    ptrdiff_t out_pitch; /* floats from row to row */
     int rows;
     int overwrite; /* many rows: the product replaces `out`, and is not added to it */
     rope_prefetcher *ahead;
-    int ahead_lines; /* to ask for during this call */
+    int ahead_bytes; /* to ask for during this call */
 } rope_product;
 
 typedef struct rope_tile {

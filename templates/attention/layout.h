@@ -98,7 +98,7 @@ static inline int rope_heads_adjoin(const rope_view *view) {
 static inline int rope_panel_heads(const rope_attention_call *call,
                                    const rope_attention_layout *layout, int64_t cells, int nth) {
     const int *schedule = layout->kernel->schedule, kv_heads = call->plan->spec.kv_heads;
-    if (layout->tile->many_rows || !schedule[ROPE_AXIS_ALL_HEADS] ||
+    if (layout->panels > 1 || !schedule[ROPE_AXIS_ALL_HEADS] ||
         !(rope_heads_adjoin(&call->k) || call->args->rotation))
         return 1;
     int heads = rope_min(kv_heads, rope_max_panel_rows(call->plan) / layout->panel_rows);
@@ -110,7 +110,7 @@ static inline int rope_panel_heads(const rope_attention_call *call,
             (sets % nth == 0 || (even && !schedule[ROPE_AXIS_SPLIT_HEADS])))
             break;
     }
-    return heads;
+    return heads > 1 ? heads : 1;
 }
 
 /* Fails only for a kernel that was forced on a call that it cannot do. */

@@ -24,7 +24,7 @@ typedef struct rope_workspace {
     float *rows, *columns;    /* a block of K or V as floats, and K transposed */
     float *angles;            /* for a block */
     float *states;            /* for each partial */
-    ptrdiff_t pitch; /* of `queries` and `rows`; no power of two, to spread them over a cache */
+    ptrdiff_t pitch;          /* of `rows`; no power of two, to spread them over a cache */
     size_t bytes;
 } rope_workspace;
 
@@ -56,7 +56,8 @@ static inline rope_workspace rope_workspace_at(char *memory, const rope_attentio
     space.pitch = (plan->k_width > plan->v_width ? plan->k_width : plan->v_width) | ROPE_PAD;
     space.partials = (rope_partials *)rope_reserve(&space, memory, 1, sizeof(rope_partials));
     space.visible = (rope_visibility *)rope_reserve(&space, memory, rows, sizeof(rope_visibility));
-    space.queries = (float *)rope_reserve(&space, memory, rows * space.pitch, size);
+    space.queries = (float *)rope_reserve(&space, memory,
+                                          rows * rope_round_up(plan->k_width, ROPE_CHAIN), size);
     space.scores = (float *)rope_reserve(&space, memory, rows * ROPE_BLOCK_CELLS, size);
     space.rows = (float *)rope_reserve(&space, memory, ROPE_BLOCK_CELLS * space.pitch, size);
     space.columns = (float *)rope_reserve(&space, memory, columns * plan->k_width, size);

@@ -4,10 +4,25 @@
 #include "../common/self_test.h"
 #include "init.h"
 
+/* Stores (level - 8) / 32, which every type holds exactly. The elements must come in order. */
+static inline void rope_store_test_level(void *row, int index, rope_dtype dtype, int level) {
+    if (rope_is_float(dtype)) {
+        rope_store_test_value(row, index, dtype, (float)(level - 8) * 0.03125F);
+        return;
+    }
+    unsigned char *block = (unsigned char *)row + rope_bytes(dtype, index);
+    const int i = index % ROPE_QUANT_BLOCK;
+    rope_store_test_value(block, 0, ROPE_F16, 0.03125F);
+    if (dtype == ROPE_Q8_0)
+        block[2 + i] = (unsigned char)(level - 8);
+    else
+        block[2 + i % 16] = (unsigned char)(i < 16 ? level : block[2 + i % 16] | level << 4);
+}
+
 /* Whether both of a tile's products give every row the known bits, from equal rows of fixed data.
  */
 static inline int rope_tile_is_right(const rope_tile *tile) {
-    enum { count = 4, width = 80 }; /* the width reaches a product's every loop */
+    enum { count = 4, width = 96 }; /* the width reaches a product's every loop */
     static const uint64_t known_answers[] = {UINT64_C(0xd9979eaf93d188c1),
                                              UINT64_C(0x67fe35d88e995eff)};
     float left[ROPE_MAX_TILE_ROWS][ROPE_BLOCK_CELLS], right[count][width];
@@ -18,25 +33,21 @@ static inline int rope_tile_is_right(const rope_tile *tile) {
     memset(&ahead, 0, sizeof ahead);
     for (int row = 0; row < tile->rows; row++)
         for (int i = 0; i < width; i++)
-            out[row][i] = left[row][i % ROPE_BLOCK_CELLS] = (float)rope_div(rope_test_value(i), 3);
+            out[row][i] = left[row][i % ROPE_BLOCK_CELLS] =
+                (float)rope_div(rope_test_value(i % ROPE_PARTIAL_SUMS), 3);
 
-    rope_product job = {left[0],
-                        {rows, 0, count, ROPE_BLOCK_CELLS, tile->k_dtype},
-                        scores[0],
-                        ROPE_BLOCK_CELLS,
-                        ROPE_BLOCK_CELLS,
-                        tile->rows,
-                        1,
-                        &ahead,
-                        0};
+    rope_product job = {left[0],    {rows, 0, count, ROPE_BLOCK_CELLS, tile->k_dtype},
+                        scores[0],  ROPE_BLOCK_CELLS,
+                        tile->rows, 1,
+                        &ahead,     0};
     for (int i = 0; i < count * width; i++)
-        rope_store_test_value(right[i / width], i % width, tile->k_dtype, rope_test_value(i));
+        rope_store_test_level(right[i / width], i % width, tile->k_dtype, i * i % 97 % 16);
     tile->scores(&job);
 
     job.right.width = width, job.right.dtype = tile->v_dtype;
     job.out = out[0], job.out_pitch = width, job.overwrite = 0;
     for (int i = 0; i < count * width; i++)
-        rope_store_test_value(right[i / width], i % width, tile->v_dtype, rope_test_value(i));
+        rope_store_test_level(right[i / width], i % width, tile->v_dtype, i * i % 97 % 16);
     tile->values(&job);
 
     int same = 1;

@@ -24,6 +24,24 @@
 #define ROPE_UNROLL
 #endif
 
+/* Before a loop of a few passes whose body is large. */
+#if defined(__clang__)
+#define ROPE_KEEP_LOOP _Pragma("nounroll")
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define ROPE_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define ROPE_KEEP_LOOP
+#endif
+
+/* Hides a pointer's origin. Otherwise the compiler works out every address near it ahead of a loop,
+ * and keeps them all on the stack. */
+ROPE_INLINE float *rope_opaque(float *pointer) {
+#if defined(__GNUC__)
+    __asm__("" : "+r"(pointer));
+#endif
+    return pointer;
+}
+
 /* Stops the compiler from moving loads and stores past this point. */
 #if defined(__GNUC__)
 #define ROPE_MEMORY_BARRIER() __asm__ __volatile__("" ::: "memory")

@@ -74,6 +74,7 @@ SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm_permute_ps(v, 0xb1); }
 SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return _mm_blendv_ps(clear, set, simd_floats(mask));
 }
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return _mm_set1_epi16((int16_t)x); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return _mm_unpacklo_epi16(_mm_setzero_si128(), v); }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) {
     return _mm_shuffle_epi8(v, _mm_set1_epi64x(0x0f0e0b0a07060302));

@@ -109,6 +109,7 @@ SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm256_permute_ps(v, 0xb1); }
 SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return _mm256_blendv_ps(clear, set, simd_floats(mask));
 }
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return _mm_set1_epi16((int16_t)x); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(_mm256_cvtepu16_epi32(v), 16); }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) {
     const __m256i packed = _mm256_shuffle_epi8(v, _mm256_set1_epi64x(0x0f0e0b0a07060302));

@@ -131,6 +131,7 @@ SIMD_FN simd_f32 simd_swap(simd_f32 v) { return _mm512_permute_ps(v, 0xb1); }
 SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return _mm512_mask_blend_ps(_mm512_movepi32_mask(mask), clear, set);
 }
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return _mm256_set1_epi16((int16_t)x); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) {
 #ifdef SIMD_NATIVE_BF16 /* on CPUs this recent, a shuffle of halves is one operation */
     __mmask32 upper = 0xaaaaaaaa;

@@ -79,6 +79,7 @@ SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return vbslq_f32(vcltzq_s32(vreinterpretq_s32_u32(mask)), set, clear);
 }
 
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return vdup_n_u16(x); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return vshll_n_u16(v, 16); }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return vshrn_n_u32(v, 16); }
 SIMD_FN simd_f32 simd_from_f16(simd_u16 v) { return vcvt_f32_f16(vreinterpret_f16_u16(v)); }

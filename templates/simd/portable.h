@@ -110,6 +110,8 @@ SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return simd_floats((simd_bits(clear) & ~all) | (simd_bits(set) & all));
 }
 
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return x; }
+
 /* Between 16-bit lanes and the upper halves of 32-bit lanes. */
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return (uint32_t)v << 16; }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return (uint16_t)(v >> 16); }

@@ -105,6 +105,7 @@ SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return __riscv_vmerge(clear, set, simd_at_least(mask, 0x80000000), SIMD_ALL);
 }
 
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return __riscv_vmv_v_x_u16mf2(x, SIMD_ALL); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(__riscv_vzext_vf2(v, SIMD_ALL), 16); }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return __riscv_vnsrl(v, 16, SIMD_ALL); }
 

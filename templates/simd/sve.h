@@ -97,6 +97,7 @@ SIMD_FN simd_f32 simd_select(simd_u32 mask, simd_f32 clear, simd_f32 set) {
     return svsel_f32(svcmplt_n_s32(SIMD_ALL, svreinterpret_s32_u32(mask), 0), set, clear);
 }
 
+SIMD_FN simd_u16 simd_splat16(uint16_t x) { return svdup_n_u32(x); }
 SIMD_FN simd_u32 simd_widen(simd_u16 v) { return simd_left(v, 16); }
 SIMD_FN simd_u16 simd_narrow(simd_u32 v) { return simd_right(v, 16); }
 SIMD_FN simd_f32 simd_from_f16(simd_u16 v) {

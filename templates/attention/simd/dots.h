@@ -4,6 +4,13 @@
 
 #include "vectors.h"
 
+/* Of four dot products. */
+#if defined(__GNUC__)
+typedef float simd_partial_sums[4][ROPE_PARTIAL_SUMS] __attribute__((aligned(64)));
+#else
+typedef float simd_partial_sums[4][ROPE_PARTIAL_SUMS];
+#endif
+
 /* As many of those steps as leave one vector. */
 SIMD_FN simd_f32 simd_narrow_sums(const float *sums) {
     if (SIMD_LANES >= 8)
@@ -20,7 +27,7 @@ SIMD_FN simd_f32 simd_narrow_sums(const float *sums) {
     return simd_get(left);
 }
 
-SIMD_FN void simd_store_four_dots(float *dots, float sums[4][ROPE_PARTIAL_SUMS]) {
+SIMD_FN void simd_store_four_dots(float *dots, simd_partial_sums sums) {
     simd_store_totals(dots, simd_narrow_sums(sums[0]), simd_narrow_sums(sums[1]),
         simd_narrow_sums(sums[2]), simd_narrow_sums(sums[3]));
 }

@@ -2,36 +2,19 @@
 #pragma once
 
 #include "../../rotation/simd/rotate.h"
-#include "vectors.h"
+#include "quantised.h"
 
-/* A quantised block's first two bytes, in every lane. */
-SIMD_FN simd_f32 simd_block_scale(const char *block) {
-    uint32_t word; /* and the two bytes after them, which the shift drops */
-    memcpy(&word, block, sizeof word);
-    return simd_from_f16(simd_narrow(simd_left(simd_isplat(word), 16)));
-}
-
-SIMD_FN void simd_unpack_q8(const char *block, int width, float *to) {
-    for (; width > 0; width -= 32, block += 34, to += 32) {
+SIMD_FN void simd_unpack_blocks(const char *block, rope_dtype dtype, int width, float *to) {
+    for (; width > 0; width -= 32, block += rope_bytes(dtype, 32), to += 32) {
         const simd_f32 scale = simd_block_scale(block);
         ROPE_UNROLL
-        for (int i = 0; i < 32; i += SIMD_WIDTH)
-            simd_set(to + i, simd_mul(simd_from_int(simd_load_bytes(block + 2 + i)), scale));
-    }
-}
-
-/* The upper half of a byte stays where it is, and takes a sixteenth of the scale. */
-SIMD_FN void simd_unpack_q4(const char *block, int width, float *to) {
-    for (; width > 0; width -= 32, block += 18, to += 32) {
-        const simd_f32 scale = simd_block_scale(block), zero = simd_mul(scale, simd_splat(-8));
-        const simd_f32 sixteenth = simd_mul(scale, simd_splat(0.0625F));
-        ROPE_UNROLL
-        for (int i = 0; i < 16; i += SIMD_WIDTH) {
-            const simd_u32 bytes = simd_load_bytes(block + 2 + i);
-            const simd_f32 low = simd_from_int(simd_and(bytes, simd_isplat(0x0f)));
-            const simd_f32 high = simd_from_int(simd_and(bytes, simd_isplat(0xf0)));
-            simd_set(to + i, simd_fma(low, scale, zero));
-            simd_set(to + i + 16, simd_fma(high, sixteenth, zero));
+        for (int part = 0; part < 16; part += SIMD_WIDTH) {
+            simd_f32 low, high;
+            if (dtype == ROPE_Q8_0)
+                simd_load_q8_0(block, part, scale, &low, &high);
+            else
+                simd_load_q4_0(block, part, scale, &low, &high);
+            simd_set(to + part, low), simd_set(to + part + 16, high);
         }
     }
 }
@@ -53,9 +36,9 @@ static ROPE_NOINLINE SIMD_TARGET void simd_unpack(
         if (list.dtype == ROPE_F16)
             simd_unpack_floats(row, ROPE_F16, whole, to);
         else if (list.dtype == ROPE_Q8_0)
-            simd_unpack_q8(row, whole, to);
+            simd_unpack_blocks(row, ROPE_Q8_0, whole, to);
         else if (list.dtype == ROPE_Q4_0)
-            simd_unpack_q4(row, whole, to);
+            simd_unpack_blocks(row, ROPE_Q4_0, whole, to);
         else if (list.dtype == ROPE_BF16)
             simd_unpack_floats(row, ROPE_BF16, whole, to);
         else
@@ -70,21 +53,32 @@ static ROPE_NOINLINE SIMD_TARGET void simd_unpack(
     }
 }
 
+SIMD_FN void simd_rotate_vectors(
+    simd_f32 *x, simd_f32 *y, int interleaved, const float *cosines, const float *sines) {
+#ifndef SIMD_IS_SCALAR
+    if (interleaved) {
+        simd_rotate_neighbours(x, y, simd_load_twice(cosines, 0, SIMD_LANES),
+            simd_negate_odd(simd_load_twice(sines, 0, SIMD_LANES)),
+            simd_load_twice(cosines, 1, SIMD_LANES),
+            simd_negate_odd(simd_load_twice(sines, 1, SIMD_LANES)));
+        return;
+    }
+#else
+    (void)interleaved;
+#endif
+    const simd_f32 c = simd_load32(cosines, SIMD_LANES), s = simd_load32(sines, SIMD_LANES);
+    simd_rotate(x, y, c, s, c, s);
+}
+
 /* Rotates `pairs` pairs, a multiple of the lanes. `from` and `to` may be the same. */
 SIMD_FN void simd_rotate_row(const char *from, rope_dtype dtype, int interleaved, ptrdiff_t pairs,
     ptrdiff_t distance, const float *cosines, const float *sines, float *to) {
     for (ptrdiff_t pair = 0; pair < pairs; pair += SIMD_LANES) {
         const ptrdiff_t first = interleaved ? 2 * pair : pair;
         const ptrdiff_t second = first + (interleaved ? SIMD_LANES : distance);
-        const simd_f32 c = simd_load32(cosines + pair, SIMD_LANES),
-                       s = simd_load32(sines + pair, SIMD_LANES);
         simd_f32 x = simd_load(from, first, dtype, SIMD_LANES),
                  y = simd_load(from, second, dtype, SIMD_LANES);
-        if (interleaved)
-            simd_unzip(&x, &y);
-        simd_rotate(&x, &y, c, s, c, s);
-        if (interleaved)
-            simd_zip(&x, &y);
+        simd_rotate_vectors(&x, &y, interleaved, cosines + pair, sines + pair);
         simd_store_f32(to, first, x, SIMD_LANES), simd_store_f32(to, second, y, SIMD_LANES);
     }
 }

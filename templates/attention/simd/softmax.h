@@ -98,14 +98,12 @@ SIMD_FN void simd_weigh_row(float *scores, int from, int to, float *state, int w
             simd_rescale(state, width, rope_truncate(largest));
     }
     const simd_f32 offset = simd_splat(*maximum);
-    for (int part = 0; part < ROPE_PARTIAL_SUMS; part += SIMD_WIDTH) {
-        simd_f32 sum = simd_get(sums + part);
-        for (int i = from + part; i < to; i += ROPE_PARTIAL_SUMS) {
-            const simd_f32 weight = simd_exp2(simd_sub(simd_get(scores + i), offset));
-            simd_set(scores + i, weight);
-            sum = simd_add(sum, weight);
-        }
-        simd_set(sums + part, sum);
+    for (ptrdiff_t i = from; i < to; i += ROPE_PARTIAL_SUMS)
+        ROPE_UNROLL
+    for (ptrdiff_t part = 0; part < ROPE_PARTIAL_SUMS; part += SIMD_WIDTH) {
+        const simd_f32 weight = simd_exp2(simd_sub(simd_get(scores + i + part), offset));
+        simd_set(scores + i + part, weight);
+        simd_set(sums + part, simd_add(simd_get(sums + part), weight));
     }
 }
 
