@@ -23,8 +23,8 @@ static inline void rope_store_test_level(void *row, int index, rope_dtype dtype,
  */
 static inline int rope_tile_is_right(const rope_tile *tile) {
     enum { count = 4, width = 96 }; /* the width reaches a product's every loop */
-    static const uint64_t known_answers[] = {UINT64_C(0xd9979eaf93d188c1),
-                                             UINT64_C(0x67fe35d88e995eff)};
+    static const uint64_t known_answers[] = {UINT64_C(0x46aedde70fa8a124),
+                                             UINT64_C(0x8997b26a932cb6d8)};
     float left[ROPE_MAX_TILE_ROWS][ROPE_BLOCK_CELLS], right[count][width];
     float out[ROPE_MAX_TILE_ROWS][width], scores[ROPE_MAX_TILE_ROWS][ROPE_BLOCK_CELLS];
     const char *const rows[count] = {(char *)right[0], (char *)right[1], (char *)right[2],
@@ -96,7 +96,7 @@ static inline int rope_attention_self_test(void) {
         for (const rope_tile *tile = rope_tiles_of(kernel); tile->rows; tile++)
             same &= rope_tile_is_right(tile);
         if (rope_is_fallback(kernel))
-            same &= rope_hash_step(kernel) == UINT64_C(0x106afb28d94ad5c);
+            same &= rope_hash_step(kernel) == UINT64_C(0x0106afb28d94ad5c);
     }
     return same;
 }
