@@ -79,7 +79,7 @@ class Product:
         factors = self.rows if self.indexed else 1
         loaded = self.columns
         if self.quantised:  # it loads two vectors at once, and needs a scale
-            loaded = (2 * loaded if self.form == "dots" else loaded) + 1
+            loaded = 3 * loaded if self.form == "dots" else loaded + loaded // 2
         whole_loads = self.form == "dots" or not self.quantised or self.columns % 2 == 0
         return whole_loads and self.rows * self.columns + loaded + factors <= self.target.registers
 

@@ -102,5 +102,7 @@ SIMD_FN simd_u32 simd_to_bf16_words(simd_f32 even, simd_f32 odd) {
 #define SIMD_HAS_FOLD
 SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) { return simd_barrier(vpaddq_f32(a, b)); }
 
-/* a * b[lane] + c, for targets with `indexed_lanes`. A macro, since the lane must be a literal. */
-#define SIMD_FMA_LANE(a, b, lane, c) simd_barrier(vfmaq_laneq_f32(c, a, b, lane))
+/* sum += a * b[lane], for targets with `indexed_lanes`. With the intrinsic and a barrier, GCC
+ * copies the sums from register to register. */
+#define SIMD_ADD_LANE_PRODUCT(sum, a, b, lane) \
+    __asm__("fmla %0.4s, %1.4s, %2.s[" #lane "]" : "+w"(sum) : "w"(a), "w"(b))

@@ -87,6 +87,9 @@ EMULATED emulated emulated_to_bf16(emulated high, emulated low) {
 #undef _mm512_cvtepu16_epi32
 #define _mm512_cvtepu16_epi32(v)                                                                   \
     EMULATED_HALVES(_mm256_cvtepu16_epi32, EMULATED_HALF(v).quarter_si, half_si).si
+#undef _mm512_cvtepi8_epi32
+#define _mm512_cvtepi8_epi32(v)                                                                    \
+    EMULATED_HALVES(_mm256_cvtepi8_epi32, ((__m128i[]){v, _mm_srli_si128(v, 8)}), half_si).si
 #undef _mm512_permute_ps
 #define _mm512_permute_ps(v, order)                                                                \
     EMULATED_HALVES(_mm256_permute_ps, EMULATED_PS(v).half_ps, half_ps, order).ps
