@@ -1,7 +1,8 @@
 /* Attention's calls on a plan. */
 #pragma once
 
-#include "block.h"
+#include "few_rows.h"
+#include "many_rows.h"
 #include "merge.h"
 #include "store.h"
 
@@ -31,6 +32,28 @@ static inline rope_fault rope_start_worker(rope_worker *worker, const rope_atten
         worker->space = rope_workspace_of(&worker->call, ith, nth);
     worker->helpers = (const rope_attention_helpers *)worker->layout.kernel->helpers;
     return rope_fault_of(ROPE_BAD_ARGS, text);
+}
+
+static inline void rope_attend_span(rope_pass *pass, int64_t span, float *states) {
+    const rope_attention_layout *layout = &pass->worker->layout;
+    const int width = pass->worker->call.plan->v_width, rows = layout->heads * layout->panel_rows;
+    const uint32_t no_maximum = ROPE_NO_MAXIMUM;
+    pass->states = states;
+    memset(states, 0, (size_t)(rows * rope_state_pitch(width)) * sizeof(float));
+    for (int row = 0; row < rows; row++)
+        memcpy(states + row * rope_state_pitch(width) + rope_state_maximum(width), &no_maximum,
+               sizeof(float));
+    const int64_t end = rope_limit(pass->panel->end_cell, 0, (span + 1) * layout->span);
+    for (int64_t cell = span * layout->span; cell < end; cell += pass->block_cells) {
+        if (!rope_open_block(pass->worker, pass->panel, cell, pass->block_cells, &pass->block))
+            continue;
+        pass->careful =
+            !rope_values_are_finite(pass, pass->block.seen_by_any & ~pass->block.seen_by_all);
+        if (layout->tile->many_rows)
+            rope_attend_many_rows(pass, rope_columns_of(pass->block.seen_by_any));
+        else
+            rope_attend_few_rows(pass, rope_columns_of(pass->block.seen_by_any));
+    }
 }
 
 /* Takes a panel through the run's spans, and writes its output if those are all that it has. */

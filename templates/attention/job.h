@@ -21,7 +21,7 @@ enum { ROPE_DECODE, ROPE_BATCH, ROPE_PREFILL, ROPE_ATTENTION_KINDS };
 /* A kernel's key is the kind, plus ROPE_ATTENTION_KINDS for unrotated keys; the types of K and V;
  * their widths; and the group. These are the fields of its schedule. */
 enum {
-    ROPE_AXIS_KEY_BLOCK,  /* few rows: cells that one head takes before the next head does */
+    ROPE_AXIS_KEY_BLOCK,  /* few rows: cells that a head takes at a time; 0: by their size */
     ROPE_AXIS_ALL_HEADS,  /* few rows: the KV heads go through the cells together */
     ROPE_AXIS_PREFETCH,   /* how many cells ahead; 0: not at all */
     ROPE_AXIS_PANEL_ROWS, /* many rows: those that share one packing of K and V */

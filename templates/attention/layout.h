@@ -20,6 +20,7 @@ typedef struct rope_attention_layout {
     int heads;              /* KV heads in a panel */
     int panel_rows;         /* of each of them; a multiple of the tile's */
     int64_t panels;         /* that one set of heads needs */
+    int key_block;          /* cells */
     int span;               /* cells */
 } rope_attention_layout;
 
@@ -113,6 +114,13 @@ static inline int rope_panel_heads(const rope_attention_call *call,
     return heads > 1 ? heads : 1;
 }
 
+static inline int rope_key_block(const rope_attention_call *call,
+                                 const rope_attention_layout *layout) {
+    const ptrdiff_t cell_bytes = layout->heads * call->k.row_bytes;
+    const int tuned = layout->kernel->schedule[ROPE_AXIS_KEY_BLOCK];
+    return tuned ? tuned : cell_bytes >= 2048 ? 8 : cell_bytes >= 512 ? 16 : 32;
+}
+
 /* Fails only for a kernel that was forced on a call that it cannot do. */
 static inline int rope_lay_out(const rope_attention_call *call, rope_attention_layout *layout,
                                int nth) {
@@ -134,6 +142,7 @@ static inline int rope_lay_out(const rope_attention_call *call, rope_attention_l
     layout->panels = (layout->rows - 1) / layout->panel_rows + 1;
     layout->span = rope_span_cells(call, layout->rows, cells);
     layout->heads = rope_panel_heads(call, layout, cells, nth);
+    layout->key_block = rope_key_block(call, layout);
     return 1;
 }
 

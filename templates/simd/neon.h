@@ -104,5 +104,5 @@ SIMD_FN simd_f32 simd_fold(simd_f32 a, simd_f32 b) { return simd_barrier(vpaddq_
 
 /* sum += a * b[lane], for targets with `indexed_lanes`. With the intrinsic and a barrier, GCC
  * copies the sums from register to register. */
-#define SIMD_ADD_LANE_PRODUCT(sum, a, b, lane) \
+#define SIMD_ADD_LANE_PRODUCT(sum, a, b, lane)                                                     \
     __asm__("fmla %0.4s, %1.4s, %2.s[" #lane "]" : "+w"(sum) : "w"(a), "w"(b))

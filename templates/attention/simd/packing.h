@@ -7,7 +7,7 @@
 SIMD_FN void simd_unpack_blocks(const char *block, rope_dtype dtype, int width, float *to) {
     for (; width > 0; width -= 32, block += rope_bytes(dtype, 32), to += 32) {
         const simd_f32 scale = simd_block_scale(block);
-        ROPE_UNROLL
+        SIMD_UNROLL
         for (int part = 0; part < 16; part += SIMD_WIDTH) {
             simd_f32 low, high;
             if (dtype == ROPE_Q8_0)
@@ -20,10 +20,11 @@ SIMD_FN void simd_unpack_blocks(const char *block, rope_dtype dtype, int width, 
 }
 
 SIMD_FN void simd_unpack_floats(const char *row, rope_dtype dtype, int width, float *to) {
-    for (ptrdiff_t i = 0; i < width; i += 16)
-        ROPE_UNROLL
-    for (int lane = 0; lane < 16; lane += SIMD_WIDTH)
-        simd_set(to + i + lane, simd_load(row, i + lane, dtype, SIMD_WIDTH));
+    for (ptrdiff_t i = 0; i < width; i += 16) {
+        SIMD_UNROLL
+        for (int lane = 0; lane < 16; lane += SIMD_WIDTH)
+            simd_set(to + i + lane, simd_load(row, i + lane, dtype, SIMD_WIDTH));
+    }
 }
 
 /* Widens each row exactly, and pads it with zeros to a multiple of 16. */
@@ -132,7 +133,7 @@ SIMD_FN void simd_store_columns(
     simd_zip(&a, &b), simd_zip(&c, &d);
     simd_store32(fours, a, (int)lanes), simd_store32(fours + lanes, b, (int)lanes);
     simd_store32(fours + 2 * lanes, c, (int)lanes), simd_store32(fours + 3 * lanes, d, (int)lanes);
-    ROPE_UNROLL
+    SIMD_UNROLL
     for (ptrdiff_t i = 0; i < SIMD_WIDTH; i++)
         memcpy(to + i * pitch, fours + 4 * i, 4 * sizeof(float));
 }

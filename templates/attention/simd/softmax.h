@@ -45,7 +45,6 @@ SIMD_FN simd_f32 simd_tanh(simd_f32 x) {
         simd_fnma(power, simd_splat(134217728), simd_splat(1)));
     const simd_f32 divisor = simd_sub(simd_splat(2), minus_e);
     simd_f32 inverse = simd_fnma(divisor, simd_splat(0.47058824F), simd_splat(1.4117647F));
-    ROPE_UNROLL
     for (int i = 0; i < 3; i++)
         inverse = simd_fma(inverse, simd_fnma(divisor, inverse, simd_splat(1)), inverse);
     return simd_flip(simd_mul(minus_e, inverse), simd_bits(x));
@@ -98,12 +97,13 @@ SIMD_FN void simd_weigh_row(float *scores, int from, int to, float *state, int w
             simd_rescale(state, width, rope_truncate(largest));
     }
     const simd_f32 offset = simd_splat(*maximum);
-    for (ptrdiff_t i = from; i < to; i += ROPE_PARTIAL_SUMS)
-        ROPE_UNROLL
-    for (ptrdiff_t part = 0; part < ROPE_PARTIAL_SUMS; part += SIMD_WIDTH) {
-        const simd_f32 weight = simd_exp2(simd_sub(simd_get(scores + i + part), offset));
-        simd_set(scores + i + part, weight);
-        simd_set(sums + part, simd_add(simd_get(sums + part), weight));
+    for (ptrdiff_t i = from; i < to; i += ROPE_PARTIAL_SUMS) {
+        SIMD_UNROLL
+        for (ptrdiff_t part = 0; part < ROPE_PARTIAL_SUMS; part += SIMD_WIDTH) {
+            const simd_f32 weight = simd_exp2(simd_sub(simd_get(scores + i + part), offset));
+            simd_set(scores + i + part, weight);
+            simd_set(sums + part, simd_add(simd_get(sums + part), weight));
+        }
     }
 }
 

@@ -8,7 +8,8 @@ A problem's key is, for example,
 "op" is "decode" (one token), "batch" (2 to 16) or "prefill" (more), "tokens" is how many the timed
 calls have, and "group" is q_heads / kv_heads. "unrotated" says that the calls have args.rotation.
 An optional "threads" above 1 adds the axis of how threads split. The one size that varies is the
-number of keys, which is also the size by which a plan selects a kernel.
+number of keys, which is also the size by which a plan selects a kernel. A "table" candidate differs
+from its twin only if args.rotation has a table (see rope_attach_table).
 
 To run one kernel alone, include templates/attention/apply.h, which defines every public call but
 rope_attention_init. Call rope_attention_prepare(&plan, &spec) and rope_attention_force(&plan,
@@ -30,74 +31,12 @@ from itertools import product
 
 from gen.candidate import Candidate, Kernel, Record, constant
 from gen.lists import FLOAT_BYTES
+from gen.ops.attention.tiles import PAD, Tile, few_row_tiles, many_row_tiles
 from gen.targets import Target
 
 FEW_ROWS = 32  # ROPE_FEW_ROWS
 MAX_TILE_ROWS = 8  # ROPE_MAX_TILE_ROWS
-PAD = 16  # ROPE_PAD
 BLOCKS_AND_PREFETCHES = ((16, 16), (8, 16), (8, 8), (8, 0), (32, 32))
-
-
-@dataclass(frozen=True)
-class Product:
-    """One of a tile's two functions."""
-
-    form: str  # "dots" or "values" with few rows, and "matrix" with many
-    dtype: str
-    rows: int
-    columns: int  # keys in "dots", and vectors in the others
-    target: Target
-
-    @property
-    def name(self) -> str:
-        return f"{self.form}_{self.dtype}_{self.rows}x{self.columns}"
-
-    @property
-    def template(self) -> str:
-        return "dots.c.j2" if self.form == "dots" else "matrix.c.j2"
-
-    @property
-    def many_rows(self) -> bool:
-        return self.form == "matrix"
-
-    @property
-    def quantised(self) -> bool:
-        return self.dtype not in FLOAT_BYTES
-
-    @property
-    def indexed(self) -> bool:
-        """It loads four factors of each row at once, and multiplies by them lane by lane."""
-        return self.form != "dots" and self.target.indexed_lanes
-
-    @property
-    def has_rest(self) -> bool:
-        """A padded width may not be a whole number of tiles."""
-        return PAD * (1 + self.quantised) % (self.columns * (self.target.lanes or PAD)) != 0
-
-    @property
-    def fits(self) -> bool:
-        factors = self.rows if self.indexed else 1
-        loaded = self.columns
-        if self.quantised:  # it loads two vectors at once, and needs a scale
-            loaded = 3 * loaded if self.form == "dots" else loaded + loaded // 2
-        whole_loads = self.form == "dots" or not self.quantised or self.columns % 2 == 0
-        return whole_loads and self.rows * self.columns + loaded + factors <= self.target.registers
-
-
-@dataclass(frozen=True)
-class Tile:
-    """A rope_tile."""
-
-    scores: Product
-    values: Product
-
-    @property
-    def rows(self) -> int:
-        return self.values.rows
-
-    @property
-    def many_rows(self) -> bool:
-        return self.values.many_rows
 
 
 @dataclass(frozen=True)
@@ -116,29 +55,6 @@ class Schedule:
         return tuple(map(int, astuple(self)))
 
 
-def _products(form: str, dtype: str, rows: int, target: Target) -> list[Product]:
-    """Those that fit the registers, the widest first."""
-    counts = (1,) if target.lanes == 1 else (4, 2, 1) if form == "dots" else (8, 4, 3, 2, 1)
-    every = (Product(form, dtype, rows, count, target) for count in counts)
-    return [each for each in every if each.fits and each.columns * (target.lanes or PAD) <= 64]
-
-
-def _tiles(k_dtype: str, v_dtype: str, rows: int, target: Target) -> list[Tile]:
-    """For few rows. The first is the likeliest to win."""
-    dots = _products("dots", k_dtype, rows, target)[0]
-    return [Tile(dots, each) for each in _even_first(_products("values", v_dtype, rows, target))]
-
-
-def _matrix_tiles(rows: int, target: Target) -> list[Tile]:
-    return [Tile(each, each) for each in _even_first(_products("matrix", "f32", rows, target))]
-
-
-def _even_first(products: list[Product]) -> list[Product]:
-    """The widest two at most. Three vectors leave a rest at the usual widths."""
-    wide = [each for each in products if 3 * each.columns >= 2 * products[0].columns]
-    return sorted(wide, key=lambda each: each.columns == 3)
-
-
 def _kernel(name: str, tiles: list[Tile], target: Target) -> Kernel:
     products = list(dict.fromkeys(each for tile in tiles for each in (tile.scores, tile.values)))
     size = sum(each.rows * each.columns for each in products)
@@ -150,16 +66,14 @@ def fallbacks(target: Target) -> list[Candidate]:
     """One kernel with several tiles, from which each call takes the one that suits it."""
     if target.only_dtype:
         return []
-    tiles = [
-        _tiles("f32", "f32", 4, target)[0],
-        _matrix_tiles(5 if target.indexed_lanes else 6, target)[0],
-    ]
+    few, many = (1, 2) if target.lanes == 1 else (4, 5 if target.indexed_lanes else 6)
+    tiles = [few_row_tiles("f32", "f32", few, target)[0], many_row_tiles(many, target)[0]]
     if target.thorough:
-        tiles += [_tiles(k_dtype, "f16", 4, target)[0] for k_dtype in ("f16", "f32")]
-        tiles += [_tiles("f16", "f16", rows, target)[0] for rows in (1, 3)]
+        tiles += [few_row_tiles(k_dtype, "f16", 4, target)[0] for k_dtype in ("f16", "f32")]
+        tiles += [few_row_tiles("f32", "f32", rows, target)[0] for rows in (1, 3)]
     kernel = _kernel(f"rope_attention_{target.name}_any", tiles, target)
     axes = {"target": target.name, "tile": "any"}
-    return [Candidate(kernel.name, kernel, axes, ("ROPE_ANY",) * 6, Schedule().fields)]
+    return [Candidate(kernel.name, kernel, axes, ("ROPE_ANY",) * 6, Schedule(key_block=0).fields)]
 
 
 def _read_as(key: Record, tensor: str, width: str) -> str:
@@ -169,16 +83,16 @@ def _read_as(key: Record, tensor: str, width: str) -> str:
     return dtype if key[width] % PAD == 0 and not rotates else "f32"
 
 
-def _few_row_tiles(key: Record, target: Target) -> Iterator[Tile]:
+def _searched_for_few(key: Record, target: Target) -> Iterator[Tile]:
     # A batch's winner also serves other numbers of tokens, so its rows must suit two of them.
     rows = key["group"] * min(key["tokens"], 2)
     heights = range(MAX_TILE_ROWS if target.registers > 16 else 5, 0, -1)
     by_cost = sorted(heights, key=lambda each: math.ceil(rows / each) * (each + 1))
     direct = _read_as(key, "k", "head_dim"), _read_as(key, "v", "value_dim")
-    yield from _tiles(*direct, by_cost[0], target)
-    yield _tiles(*direct, by_cost[1], target)[0]
+    yield from few_row_tiles(*direct, by_cost[0], target)
+    yield few_row_tiles(*direct, by_cost[1], target)[0]
     if direct != ("f32", "f32"):
-        yield _tiles("f32", "f32", by_cost[0], target)[0]
+        yield few_row_tiles("f32", "f32", by_cost[0], target)[0]
 
 
 def _few_row_schedules(key: Record) -> Iterator[Schedule]:
@@ -191,10 +105,10 @@ def _few_row_schedules(key: Record) -> Iterator[Schedule]:
         yield replace(usual[0], split_heads=True)
 
 
-def _many_row_tiles(target: Target) -> Iterator[Tile]:
+def _searched_for_many(target: Target) -> Iterator[Tile]:
     heights = (6, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
     for rows in heights:
-        yield from _matrix_tiles(rows, target)
+        yield from many_row_tiles(rows, target)
 
 
 def _many_row_schedules(key: Record) -> Iterator[Schedule]:
@@ -237,9 +151,9 @@ def candidates(key: Record, target: Target) -> Iterator[Candidate]:
     if not target.thorough or target.only_dtype:
         return
     if key["tokens"] * key["group"] > FEW_ROWS:
-        tiles, schedules = _many_row_tiles(target), _many_row_schedules(key)
+        tiles, schedules = _searched_for_many(target), _many_row_schedules(key)
     else:
-        tiles, schedules = _few_row_tiles(key, target), _few_row_schedules(key)
+        tiles, schedules = _searched_for_few(key, target), _few_row_schedules(key)
     for schedule, tile in product(schedules, tiles):
         yield _candidate(key, tile, schedule, target)
 

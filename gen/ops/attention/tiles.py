@@ -1,0 +1,94 @@
+"""The register tiles that fit a target."""
+
+from dataclasses import dataclass
+
+from gen.lists import FLOAT_BYTES
+from gen.targets import Target
+
+PAD = 16  # ROPE_PAD
+
+
+@dataclass(frozen=True)
+class Product:
+    """One of a tile's two functions."""
+
+    form: str  # "dots" or "values" with few rows, and "matrix" with many
+    dtype: str
+    rows: int
+    columns: int  # keys in "dots", and vectors in the others
+    target: Target
+
+    @property
+    def name(self) -> str:
+        return f"{self.form}_{self.dtype}_{self.rows}x{self.columns}"
+
+    @property
+    def template(self) -> str:
+        return "dots.c.j2" if self.form == "dots" else "matrix.c.j2"
+
+    @property
+    def many_rows(self) -> bool:
+        return self.form == "matrix"
+
+    @property
+    def quantised(self) -> bool:
+        return self.dtype not in FLOAT_BYTES
+
+    @property
+    def indexed(self) -> bool:
+        """It loads four factors of each row at once, and multiplies by them lane by lane."""
+        return self.form != "dots" and self.target.indexed_lanes
+
+    @property
+    def has_rest(self) -> bool:
+        """A padded width may not be a whole number of tiles."""
+        return PAD * (1 + self.quantised) % (self.columns * (self.target.lanes or PAD)) != 0
+
+    @property
+    def fits(self) -> bool:
+        factors = self.rows if self.indexed else 1
+        """Its sums and what it loads fit the registers."""
+        loaded = self.columns
+        if self.quantised:  # it loads two vectors at once, and needs a scale
+            loaded = 3 * loaded if self.form == "dots" else loaded + loaded // 2
+        whole_loads = self.form == "dots" or not self.quantised or self.columns % 2 == 0
+        return whole_loads and self.rows * self.columns + loaded + factors <= self.target.registers
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A rope_tile."""
+
+    scores: Product
+    values: Product
+
+    @property
+    def rows(self) -> int:
+        return self.values.rows
+
+    @property
+    def many_rows(self) -> bool:
+        return self.values.many_rows
+
+
+def _products(form: str, dtype: str, rows: int, target: Target) -> list[Product]:
+    """Those that fit the registers, the widest first."""
+    counts = (1,) if target.lanes == 1 else (4, 2, 1) if form == "dots" else (8, 4, 3, 2, 1)
+    every = (Product(form, dtype, rows, count, target) for count in counts)
+    return [each for each in every if each.fits and each.columns * (target.lanes or PAD) <= 64]
+
+
+def few_row_tiles(k_dtype: str, v_dtype: str, rows: int, target: Target) -> list[Tile]:
+    """The first is the likeliest to win."""
+    dots = _products("dots", k_dtype, rows, target)[0]
+    return [Tile(dots, each) for each in _even_first(_products("values", v_dtype, rows, target))]
+
+
+def many_row_tiles(rows: int, target: Target) -> list[Tile]:
+    return [Tile(each, each) for each in _even_first(_products("matrix", "f32", rows, target))]
+
+
+def _even_first(products: list[Product]) -> list[Product]:
+    """The widest two at most. Three vectors leave a rest at the usual widths."""
+    wide = [each for each in products if 3 * each.columns >= 2 * products[0].columns]
+    return sorted(wide, key=lambda each: each.columns == 3)
