@@ -20,7 +20,8 @@ bool cell_is(const cell *one, const char *job) { return strcmp(one->fields[CELL_
 
 const char *cell_word(const cell *one) {
     const bench_plan *plan = one->op->bench;
-    return plan->word_of ? plan->word_of(one->fields[CELL_JOB], one->fields[CELL_MEMORY])
+    return plan->word_of ? plan->word_of(one->fields[CELL_JOB], one->fields[CELL_SECOND_OPTION],
+                                         one->fields[CELL_MEMORY])
                          : one->fields[CELL_JOB];
 }
 

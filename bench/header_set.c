@@ -55,9 +55,19 @@ static bool is_tuned_as(const cell *one, const bench_shape *shape) {
     return own == shape;
 }
 
+static bool has_problem(const json *result, const cell *one) {
+    const json *stored, *key = json_get(one->problems.each->record, "key");
+    for (int i = 0; (stored = json_at(json_get(result, "problems"), i)); i++)
+        if (json_equal(json_get(stored, "key"), key))
+            return true;
+    return false;
+}
+
 static bool serves(const tuned_header *header, const cell *one) {
     if (header->shape)
         return is_tuned_as(one, header->shape);
+    if (has_problem(header->result, one))
+        return true;
     static model tuned_for = {.rope_count = 1};
     const rope_spec given = header->api->model_spec(0), *wanted = &one->model->ropes[0].spec;
     const rope_spec *spec = &tuned_for.ropes[0].spec;
@@ -90,14 +100,6 @@ typedef struct {
 static void need_value(json *values, const char *value) {
     if (json_index(values, value) < 0)
         json_append(values, json_new_text(value));
-}
-
-static bool has_problem(const json *result, const cell *one) {
-    const json *stored, *key = json_get(one->problems.each->record, "key");
-    for (int i = 0; (stored = json_at(json_get(result, "problems"), i)); i++)
-        if (json_equal(json_get(stored, "key"), key))
-            return true;
-    return false;
 }
 
 static needs needs_of(const bench_shape *shape, const cell_list *cells, const json *result) {

@@ -33,8 +33,8 @@ static void step(void *context) {
     variant *what = &self->of->what;
     if (!what->stands_still)
         what->load->what.type->advance(what->load);
-    if (self->pool)
-        thread_pool_run(self->pool, what->run, what);
+    if (self->pool || what->finish)
+        variant_run(what, self->pool);
     else
         what->run(what, 0, 1);
 }
@@ -69,6 +69,18 @@ static bool open_peer(timing *self, int calls, const header_api *header) {
     return self->is_open;
 }
 
+/* A floor may depend on how many threads there are. */
+static void prepare_floor_on_threads(const timing *self, const header_api *header) {
+    variant *floor = &self->of->what;
+    const baseline *which = floor->load->what.type->baselines;
+    if (!which->prepare)
+        return;
+    floor->load->pool = thread_pool_open((placement){self->machine, 0, self->of->threads});
+    which->prepare(floor, (subject){.header = header});
+    thread_pool_close(floor->load->pool);
+    floor->load->pool = NULL;
+}
+
 /* A peer is checked on a graph of one call, and timed on a graph of many. */
 static bool qualify(timing *self, const header_api *header) {
     listed_variant *one = self->of;
@@ -76,6 +88,8 @@ static bool qualify(timing *self, const header_api *header) {
         fail(&one->fault, FAILED_RUN, "needs %d cores", one->threads);
     if (*one->fault.text || (one->engine && !open_peer(self, 1, header)))
         return true;
+    if (one->threads > 1 && !one->is_ours)
+        prepare_floor_on_threads(self, header);
     self->checked = spot_check_variant(&one->what, one->threads);
     if (!self->checked.passed)
         return fail(&one->fault, FAILED_RUN, "wrong output");
@@ -106,7 +120,8 @@ static void time_all(timing *all, int count, const bench_setup *with) {
 
 static json *variant_record(const timing *self, const timing *ours) {
     const listed_variant *one = self->of;
-    const bool has_errors = self->checked.seconds > 0 && one->what.expect >= EXPECT_EXACT;
+    const bool has_errors = self->checked.seconds > 0 && one->what.expect >= EXPECT_EXACT &&
+                            one->what.load->what.type->seek;
     json *record = json_new_map();
     json_set(record, "role", json_new_text(one->role));
     json_set(record, "title", json_new_text(one->title));
@@ -146,6 +161,7 @@ static bool fits_cache(const scenario *what, const host *machine) {
 json *run_cell(const cell *of, const bench_setup *with, failure *why) {
     scenario what = problem_scenario(of->problems.each, of->size);
     what.job = of->fields[CELL_JOB], what.memory = of->fields[CELL_MEMORY];
+    what.setting = of->fields[CELL_SECOND_OPTION];
     workload *load = workload_open(&what, NULL);
     variant_list *list = memory_zeroed(1, sizeof *list);
     variant_list_fill(list, of, load, &with->headers, &with->against);

@@ -3,4 +3,5 @@
 
 #define ROPE_OPERATIONS(OPERATION)                                                                 \
     OPERATION(rotation)                                                                            \
-    OPERATION(alibi)
+    OPERATION(alibi)                                                                               \
+    OPERATION(attention)

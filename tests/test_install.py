@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 SHIPPED = "cmake docs gen runtime scripts templates CMakeLists.txt LICENSE Makefile"
-QUICK = "--dtype f32 --layout half --tokens 1 --budget 1"
+QUICK = "--ops rotate --dtype f32 --layout half --tokens 1 --budget 1"
 MODEL = {"model_type": "llama", "hidden_size": 32, "num_attention_heads": 2, "rope_theta": 1234}
 ENGINE = """\
 #include "rope_tuned.h"

@@ -145,7 +145,7 @@ def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
 
 def test_a_short_budget_is_spent_on_one_real_search_in_the_models_layout(tmp_path):
     flags = ["--dtype", "f32", "--tokens", "1,16", "--budget", 0.1, "--out", tmp_path]
-    done = ropetune("tune", "deepseek-v3", *flags)
+    done = ropetune("tune", "deepseek-v3", "--ops", "rotate", *flags)
     own, other = load_result(tmp_path)["problems"]
     assert [each["key"]["layout"] for each in (own, other)] == ["interleaved", "half"]
     best = own["candidates"][0]["axes"]["target"]
@@ -160,7 +160,7 @@ def test_a_run_keeps_what_it_would_replace(tuned, tmp_path):
     out = shutil.copytree(tuned, tmp_path / "out")
     (out / "report.html").write_text("the first report")
     first = {path.name: path.read_text() for path in out.iterdir()}
-    converted = ["llama-3.2-1b", "--layout", "interleaved", "--converted-weights"]
+    converted = ["llama-3.2-1b", "--layout", "interleaved", "--converted-weights", "--ops", "rotate"]
     flags = [*converted, "--dtype", "f32", "--tokens", 1, "--budget", 0.1, "--out", out]
     done = ropetune("tune", *flags)
     kept = out / "earlier" / "custom-shape-1"
@@ -173,9 +173,8 @@ def test_a_run_keeps_what_it_would_replace(tuned, tmp_path):
 
 
 def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path):
-    ropetune(
-        "tune", "baichuan-13b", "--dtype", "f16", "--tokens", 1, "--budget", 0.1, "--out", tmp_path
-    )
+    flags = ["--dtype", "f16", "--tokens", 1, "--budget", 0.1, "--out", tmp_path]
+    ropetune("tune", "baichuan-13b", "--ops", "alibi", *flags)
     (problem,) = load_result(tmp_path)["problems"]
     assert problem["cases"][0]["winner"].startswith("rope_alibi_f16_")
     assert {each["outcome"] for each in problem["candidates"]} == {"passed", "skipped"}
@@ -188,6 +187,11 @@ def test_an_alibi_model_gets_a_bias_kernel_even_with_no_time_to_search(tmp_path)
         (["--tokens", "1,,2"], "whole numbers"),
         (["--tokens", "2000000"], "to 1048576"),
         (["--tokens", "1048576", "--q-heads", "1024", "--head-dim", "1024"], "needs"),
+        (["--cache-dtype", "q5_1"], "choose from f32, f16, bf16, q8_0, q4_0"),
+        (["--cache-dtype", "q8_0", "--head-dim", "80"], "multiple of 32"),
+        (["--keys", "0"], "--keys 0"),
+        (["--ops", "decode", "--tokens", "16"], "nothing of"),
+        (["--ops", "attention", "--head-dim", "2048", "--rotary-dim", "64"], "head_dim is 2048"),
         (["--threads", "1000"], "may use only"),
         (["--budget", "nan"], "--budget nan"),
         (["--prefix", "a;b"], "C identifier"),

@@ -1,6 +1,10 @@
 #include "base/names.h"
 
-const char *const dtype_names[] = {[ROPE_F32] = "f32", [ROPE_F16] = "f16", [ROPE_BF16] = "bf16"};
+const char *const dtype_names[] = {[ROPE_F32] = "f32",
+                                   [ROPE_F16] = "f16",
+                                   [ROPE_BF16] = "bf16",
+                                   [ROPE_Q8_0] = "q8_0",
+                                   [ROPE_Q4_0] = "q4_0"};
 
 const char *const layout_names[] = {[ROPE_HALF] = "half", [ROPE_INTERLEAVED] = "interleaved"};
 

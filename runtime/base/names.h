@@ -3,6 +3,6 @@
 
 #include "front/types.h"
 
-extern const char *const dtype_names[ROPE_BF16 + 1]; /* the default has no name */
+extern const char *const dtype_names[ROPE_Q4_0 + 1]; /* the default has no name */
 extern const char *const layout_names[ROPE_INTERLEAVED + 1];
 extern const char *const scheme_names[ROPE_SCALING_CUSTOM + 1];

@@ -18,9 +18,10 @@ void *draw_buffer(const trial *one, const char *name, size_t bytes) {
 drawn_tensor draw_tensor(const trial *one, const char *name, rope_dtype dtype, rope_shape shape,
                          rope_order order) {
     const bool by_head = order == ROPE_BHSD;
-    const ptrdiff_t row_gap = draw_option(one, 2) ? 1 + random_below(one->random, 5) : 0;
-    const ptrdiff_t outer_gap = draw_option(one, 2) ? 3 : 0,
-                    batch_gap = draw_option(one, 2) ? 7 : 0;
+    const ptrdiff_t block = element_block(dtype);
+    const ptrdiff_t row_gap = draw_option(one, 2) ? (1 + random_below(one->random, 5)) * block : 0;
+    const ptrdiff_t outer_gap = draw_option(one, 2) ? 3 * block : 0,
+                    batch_gap = draw_option(one, 2) ? 7 * block : 0;
     const ptrdiff_t inner = shape.width + row_gap;
     const ptrdiff_t outer = inner * (by_head ? shape.tokens : shape.heads) + outer_gap;
     const ptrdiff_t batch = outer * (by_head ? shape.heads : shape.tokens) + batch_gap;
@@ -34,12 +35,45 @@ drawn_tensor draw_tensor(const trial *one, const char *name, rope_dtype dtype, r
                                     .head = (by_head ? outer_gap : row_gap) ? head : 0,
                                     .batch = batch_gap ? batch : 0}};
 
-    const ptrdiff_t skew = rope_bytes(dtype, draw_option(one, 2)); /* off alignment */
+    const ptrdiff_t skew = rope_bytes(dtype, draw_option(one, 2) * block); /* off alignment */
     const ptrdiff_t last_row =
         rope_row_offset(&made.rows, shape.batch - 1, shape.tokens - 1, shape.heads - 1);
     made.data = draw_buffer(one, name, skew + last_row + made.rows.row_bytes);
     made.data += one->number % 2 ? 0 : skew;
     return made;
+}
+
+rope_strides tensor_strides(const drawn_tensor *of) {
+    const ptrdiff_t block = element_block(of->dtype), bytes = rope_bytes(of->dtype, block);
+    return (rope_strides){of->rows.token.stride / bytes * block,
+                          of->rows.head.stride / bytes * block,
+                          of->rows.batch.stride / bytes * block};
+}
+
+void draw_reversal(const trial *one, drawn_tensor *tensor) {
+    if (!draw_option(one, 6))
+        return;
+    rope_view *rows = &tensor->rows;
+    rope_dimension *reversed = random_one_in(one->random, 2) ? &rows->token : &rows->head;
+    tensor->data += rope_reach(*reversed);
+    reversed->stride = -reversed->stride;
+    tensor->stated = tensor_strides(tensor);
+}
+
+void draw_elements(uint64_t *random, char *row, rope_dtype dtype, int count, double size) {
+    const int block = element_block(dtype);
+    const ptrdiff_t bytes = rope_bytes(dtype, block);
+    const double levels = dtype == ROPE_Q8_0 ? 128 : 8;
+    for (int i = 0; i < count; i += block, row += bytes) {
+        const double value = random_signed(random);
+        if (block == 1) {
+            element_set(row, 0, dtype, value * size);
+            continue;
+        }
+        element_set(row, 0, ROPE_F16, (copysign(0.75, value) + value / 4) * size / levels);
+        for (ptrdiff_t byte = sizeof(uint16_t); byte < bytes; byte++)
+            row[byte] = (char)random_bits(random);
+    }
 }
 
 static void draw_row(const trial *one, char *row, rope_dtype dtype, int width, bool odd_values) {

@@ -21,9 +21,18 @@ typedef struct {
 drawn_tensor draw_tensor(const trial *one, const char *name, rope_dtype dtype, rope_shape shape,
                          rope_order order);
 
+/* With none left to its default. */
+rope_strides tensor_strides(const drawn_tensor *of);
+
+/* Now and then makes the tokens or the heads run backwards through memory. */
+void draw_reversal(const trial *one, drawn_tensor *tensor);
+
 static inline char *tensor_row(const drawn_tensor *of, int sequence, int64_t token, int head) {
     return of->data + rope_row_offset(&of->rows, sequence, token, head);
 }
+
+/* Finite values of any type, from -size to size. */
+void draw_elements(uint64_t *random, char *row, rope_dtype dtype, int count, double size);
 
 /* Ordinary values of many sizes, with some zeros, f16 subnormals and NaNs among them. */
 void draw_values(const trial *one, const drawn_tensor *tensor);

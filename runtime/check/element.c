@@ -48,6 +48,17 @@ double element_value(uint32_t bits, rope_dtype dtype) {
     return bits >> (f->width - 1) ? -size : size;
 }
 
+double element_at(const void *row, ptrdiff_t index, rope_dtype dtype) {
+    if (rope_is_float(dtype))
+        return element_value(element_bits(row, index, dtype), dtype);
+    const int i = (int)(index % ROPE_QUANT_BLOCK);
+    const char *block = (const char *)row + rope_bytes(dtype, index - i);
+    const uint8_t *bytes = (const uint8_t *)block + sizeof(uint16_t);
+    const int level =
+        dtype == ROPE_Q8_0 ? (int8_t)bytes[i] : (i < 16 ? bytes[i] & 15 : bytes[i - 16] >> 4) - 8;
+    return level * element_value(element_bits(block, 0, ROPE_F16), ROPE_F16);
+}
+
 uint32_t element_encode(double value, rope_dtype dtype) {
     const format *f = &formats[dtype];
     const uint32_t sign = signbit(value) ? 1U << (f->width - 1) : 0;

@@ -63,7 +63,9 @@ bool compare_row(const trial *one, const expected_row *row, const void *output, 
 }
 
 void accept_row(const trial *one, const void *output, rope_dtype dtype, int width) {
-    for (int i = 0; i < width; i++) {
+    if (!rope_is_float(dtype))
+        one->report->digest = rope_hash(one->report->digest, output, rope_bytes(dtype, width));
+    for (int i = 0; i < width && rope_is_float(dtype); i++) {
         const uint32_t bits = element_canonical(element_bits(output, i, dtype), dtype);
         one->report->digest = rope_hash(one->report->digest, &bits, sizeof bits);
     }

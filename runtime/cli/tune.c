@@ -18,7 +18,7 @@ static const option_info tune_options[] = {
     {"threads", "N", "time with this many pinned threads (default: 1)"},
     {"cc", "LIST", "the compilers to tune for (default: $CC or cc)"},
     {"max-isa", "NAME", "tune as if the CPU had nothing better, for example avx2"},
-    {"budget", "SECONDS", "for the whole run (default: 45)"},
+    {"budget", "SECONDS", "for the whole run (default: 80; 45 for the rotation alone)"},
     {"converted-weights", NULL, "the model's Q and K weights were permuted to --layout"},
     OPTION_PREFIX,
     {"out", "DIR", "for " HEADER_FILE " and " RESULT_FILE " (default: results/local)"},
@@ -44,17 +44,19 @@ static bool check_layout(const options *parsed, const model *loaded, failure *wh
 
 static bool read_settings(const options *parsed, char *compilers, settings *asked, failure *why) {
     int64_t threads = 1;
-    asked->budget = 45;
+    asked->budget = SHORT_BUDGET;
     asked->max_isa = option_text(parsed, "max-isa");
     asked->cache = option_text(parsed, "cache");
     asked->out = option_text(parsed, "out") ? option_text(parsed, "out") : "results/local";
     const bool read =
         check_layout(parsed, asked->model, why) && common_compilers(compilers, asked, why) &&
-        option_int(parsed, "threads", 1, 1024, &threads, why) &&
+        option_int(parsed, "threads", 1, MAX_THREADS, &threads, why) &&
         option_number(parsed, "budget", 0.1, 86400, &asked->budget, why) &&
         problems_list(&asked->problems, asked->model, parsed, asked->budget < SHORT_BUDGET, why) &&
         common_seed(parsed, &asked->seed, why) && common_prefix(parsed, &asked->prefix, why);
     asked->threads = (int)threads;
+    if (!option_text(parsed, "budget"))
+        asked->budget = problems_default_budget(&asked->problems);
     return read;
 }
 
@@ -125,6 +127,7 @@ const command tune_command = {
         "  ropetune tune                       the Llama 3.1 8B shape, every type and layout\n"
         "  ropetune tune path/to/config.json --dtype bf16\n"
         "  ropetune tune model.gguf --ops rotate,prologue --threads 4 --prefix mine\n"
+        "  ropetune tune model.gguf --ops attention --cache-dtype q8_0\n"
         "  ropetune tune --head-dim 80 --rotary-dim 32 --q-heads 32 --kv-heads 32\n",
     .tables = {problem_options, tune_options, model_options},
     .print_more_help = model_print_presets,

@@ -18,15 +18,17 @@ static double run_calls(timed_variant *self, int calls) {
     for (int i = 0; i < calls; i++) {
         if (advance)
             advance(load);
-        thread_pool_run(self->pool, self->what.run, &self->what);
+        variant_run(&self->what, self->pool);
     }
     return clock_now() - start;
 }
 
-/* Says who is running, and gives it time enough for a machine that moves 10 MB a second. */
+/* Says who is running, and gives it time enough for a machine that moves 10 MB, or computes 10
+ * million elements, a second. */
 static void announce(const timed_variant *self) {
     self->state->current = self->id;
-    child_watchdog(5 + 1e-7 * scenario_footprint(&self->what.load->what).traffic);
+    const footprint call = scenario_footprint(&self->what.load->what);
+    child_watchdog(5 + 1e-7 * fmax(call.traffic, call.elements));
 }
 
 void rounds_repeat(void *context) {

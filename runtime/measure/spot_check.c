@@ -50,12 +50,13 @@ static void check_call(variant *who, int parts, int start, spot_check *found) {
     const scenario *what = &who->load->what;
     const int indices[] = {0, (what->size - 1) / 2, what->size - 1};
     row_samples samples = {0};
-    what->type->seek(who->load, checked_starts[start]);
     for (int i = 0; i < COUNT_OF(indices); i++)
         what->type->sample(who, indices[i], &samples);
     const double began = clock_now();
     for (int part = 0; part < parts; part++)
         who->run(who, part, parts);
+    for (int part = 0; part < parts && who->finish; part++)
+        who->finish(who, part, parts);
     found->seconds = fmin(found->seconds, clock_now() - began);
     found->passed &= samples.count > 0;
     for (const sampled_element *each = samples.each; each < samples.each + samples.count; each++) {
@@ -71,8 +72,15 @@ spot_check spot_check_variant(variant *who, int parts) {
     if (who->expect == EXPECT_NOTHING)
         return (spot_check){.passed = true};
     spot_check found = {.passed = true, .seconds = INFINITY};
-    for (int start = 0; start < CHECKED_STARTS; start++)
+    void (*seek)(workload *load, int32_t start) = who->load->what.type->seek;
+    if (!seek) {
+        check_call(who, parts, 0, &found);
+        return found;
+    }
+    for (int start = 0; start < CHECKED_STARTS; start++) {
+        seek(who->load, checked_starts[start]);
         check_call(who, parts, start, &found);
-    who->load->what.type->seek(who->load, 0);
+    }
+    seek(who->load, 0);
     return found;
 }

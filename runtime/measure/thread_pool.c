@@ -83,6 +83,8 @@ void thread_pool_close(thread_pool *pool) {
 
 bool thread_pool_is_pinned(const thread_pool *pool) { return pool->pinned; }
 
+int thread_pool_size(const thread_pool *pool) { return pool ? pool->where.threads : 1; }
+
 void thread_pool_run(thread_pool *pool, thread_pool_work *work, void *context) {
     if (!pool || pool->where.threads == 1) {
         work(context, 0, 1);

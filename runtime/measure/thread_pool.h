@@ -17,6 +17,7 @@ thread_pool *thread_pool_open(placement where);
 void thread_pool_close(thread_pool *pool);
 
 bool thread_pool_is_pinned(const thread_pool *pool);
+int thread_pool_size(const thread_pool *pool); /* 1 for NULL */
 
 /* Returns when every member has done its part. With no pool, the caller does it all. */
 void thread_pool_run(thread_pool *pool, thread_pool_work *work, void *context);

@@ -14,6 +14,7 @@ typedef struct {
     const void *details;
     int size;
     const char *job, *memory; /* of a cell of the benchmark; NULL in the tuner */
+    const char *setting;      /* likewise: the field before the size */
 } scenario;
 
 typedef struct {
@@ -51,7 +52,8 @@ typedef struct {
     const void *code;   /* a baseline's compiled symbol; otherwise free for the operation */
     const char *kernel; /* that a header chose */
     expectation expect;
-    bool stands_still; /* every call is at the same positions */
+    bool stands_still;        /* every call is at the same positions */
+    thread_pool_work *finish; /* if not NULL, a second phase, after all threads have run */
 } variant;
 
 struct workload_type {
@@ -62,7 +64,8 @@ struct workload_type {
     void (*prepare)(variant *self, subject who); /* sets `run`, `state` and `kernel` */
 
     /* For the benchmark's check. `seek` puts the call at a position, or with 0 back as it was
-     * opened. `sample` adds what the next call should make of one unit of the size. */
+     * opened, and is NULL if positions do not matter. `sample` adds what the next call should make
+     * of one unit of the size. */
     void (*seek)(workload *load, int32_t start);
     void (*sample)(const variant *of, int index, row_samples *into);
 
@@ -93,6 +96,13 @@ int32_t workload_next_start(workload *load, int limit);
 bool workload_is_valid(const workload *load);
 
 variant variant_of_subject(workload *load, subject who);
+
+/* One call. With no pool, the caller does it all. */
+static inline void variant_run(variant *self, thread_pool *pool) {
+    thread_pool_run(pool, self->run, self);
+    if (self->finish)
+        thread_pool_run(pool, self->finish, self);
+}
 
 /* Ends the process unless a timed call succeeded. */
 void variant_refused(rope_status status) __attribute__((noreturn));

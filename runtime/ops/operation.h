@@ -6,7 +6,7 @@
 #include "measure/baselines.h"
 #include "model/model.h"
 
-enum { MAX_SIZES = 8, MAX_TOKENS = 1 << 20, MAX_OPERATION_WORDS = 8 };
+enum { MAX_SIZES = 8, MAX_TOKENS = 1 << 20, MAX_THREADS = 1024, MAX_OPERATION_WORDS = 8 };
 
 typedef struct operation operation;
 
@@ -35,8 +35,11 @@ typedef struct {
     const model *model;
     unsigned words;           /* bit i: --ops has the operation's word i; 0: its default */
     unsigned dtypes, layouts; /* a bit for each value of the enum */
-    size_list tokens;         /* empty unless --tokens was given */
+    unsigned cache_dtypes;    /* likewise */
+    size_list tokens, keys;   /* empty unless the option was given */
+    int threads;              /* that will share each call */
     bool brief;               /* the budget is short, so the defaults should ask for less */
+    failure *refusal;         /* for what was asked and cannot be had */
 } problem_request;
 
 typedef struct {
@@ -47,18 +50,22 @@ typedef struct {
 } bench_shape;
 
 /* What `make bench` times. A cell is named JOB/SHAPE/A/B/SIZE/MEMORY, where A and B are values of
- * two options of `ropetune tune`. In these lists, commas part a field's alternatives. */
+ * two options of `ropetune tune`; with no second option, B is for the workload alone. In these
+ * lists, commas part a field's alternatives. */
 typedef struct {
     const bench_shape
         *shapes; /* ends with a zeroed row; "untuned" jobs borrow the first's header */
     const char *const *quick_cells, *const *more_cells;
     const char *options[2];
-    const char *(*word_of)(const char *job, const char *memory); /* for --ops; NULL: the job */
+    /* For --ops; NULL: the job. */
+    const char *(*word_of)(const char *job, const char *b, const char *memory);
 } bench_plan;
 
 struct operation {
     const char *name;                       /* of its folders */
     const char *words[MAX_OPERATION_WORDS]; /* for --ops; a key's "op" is one of them */
+    double seconds;                         /* that it adds to the default budget */
+    bool skips_lesser_fallbacks; /* its calls are long, so only the best fallback is timed */
     bool (*applies)(const model *loaded);
     void (*list_problems)(problem_list *list, const problem_request *request);
 

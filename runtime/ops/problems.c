@@ -12,8 +12,10 @@ const operation *const operations[OPERATION_COUNT] = {ROPE_OPERATIONS(LIST_OPERA
 
 const option_info problem_options[] = {
     {"dtype", "LIST", "f32, f16, bf16 (default: all)"},
-    {"ops", "LIST", "the calls to tune, such as rotate,prologue; or all"},
+    {"ops", "LIST", "the calls to tune, such as rotate,attention; or all"},
     {"tokens", "LIST", "the sizes of call to tune apart (default: 1,16,512,4096)"},
+    {"cache-dtype", "LIST", "of the KV cache: f32, f16, bf16, q8_0, q4_0 (default: f16)"},
+    {"keys", "LIST", "the lengths of the KV cache to tune apart (default: up to 8192)"},
     {0},
 };
 
@@ -77,7 +79,8 @@ static bool read_words(const options *parsed, const model *loaded, unsigned chos
             words[count++] = operations[op]->words[i];
     unsigned given = 0;
     if (!option_choices(parsed, "ops", words, count, &given, why))
-        return fail(why, FAILED_INPUT, "%s, which is what %s has", why->text, loaded->name);
+        return fail(why, FAILED_INPUT, "%s, which is what %s has%s%s", why->text, loaded->name,
+                    *loaded->attention_refusal.text ? "; " : "", loaded->attention_refusal.text);
     for (int i = 1; i < count; i++)
         for (int op = 0; op < OPERATION_COUNT; op++) {
             const int word = text_index(words[i], operations[op]->words, MAX_OPERATION_WORDS);
@@ -89,21 +92,46 @@ static bool read_words(const options *parsed, const model *loaded, unsigned chos
 
 bool problems_list(problem_list *list, const model *loaded, const options *parsed, bool brief,
                    failure *why) {
-    problem_request request = {.model = loaded, .dtypes = ~0U, .layouts = ~0U, .brief = brief};
+    failure refusal = {0};
+    problem_request request = {.model = loaded,
+                               .dtypes = ~0U,
+                               .layouts = ~0U,
+                               .cache_dtypes = 1U << ROPE_F16,
+                               .brief = brief,
+                               .refusal = &refusal};
     unsigned chosen[OPERATION_COUNT] = {0};
-    if (!option_choices(parsed, "dtype", dtype_names, ROPE_BF16 + 1, &request.dtypes, why) ||
+    int64_t threads = 1;
+    if (!option_int(parsed, "threads", 1, MAX_THREADS, &threads, why) ||
+        !option_choices(parsed, "dtype", dtype_names, ROPE_BF16 + 1, &request.dtypes, why) ||
         !option_choices(parsed, "layout", layout_names, COUNT_OF(layout_names), &request.layouts,
                         why) ||
+        !option_choices(parsed, "cache-dtype", dtype_names, COUNT_OF(dtype_names),
+                        &request.cache_dtypes, why) ||
+        !read_sizes(parsed, "keys", &request.keys, why) ||
         !read_sizes(parsed, "tokens", &request.tokens, why) ||
         !read_words(parsed, loaded, chosen, why))
         return false;
+    request.threads = (int)threads;
     for (int op = 0; op < OPERATION_COUNT; op++) {
         request.op = operations[op];
         request.words = chosen[op];
         if (option_text(parsed, "ops") ? request.words : request.op->applies(loaded))
             request.op->list_problems(list, &request);
     }
-    return true;
+    if (*refusal.text)
+        return fail(why, refusal.kind, "%s", refusal.text);
+    return list->count || fail(why, FAILED_INPUT,
+                               "these options leave nothing of %s to tune; leave out --tokens, or "
+                               "choose other --ops",
+                               loaded->name);
+}
+
+double problems_default_budget(const problem_list *list) {
+    double seconds = 0;
+    for (int i = 0; i < list->count; i++)
+        if (i == 0 || list->each[i].op != list->each[i - 1].op)
+            seconds += list->each[i].op->seconds;
+    return seconds;
 }
 
 void problems_free(problem_list *list) {

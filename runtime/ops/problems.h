@@ -15,6 +15,9 @@ bool problems_list(problem_list *list, const model *loaded, const options *parse
                    failure *why);
 void problems_free(problem_list *list);
 
+/* In seconds: the sum over the operations that are listed. */
+double problems_default_budget(const problem_list *list);
+
 scenario problem_scenario(const problem *of, int size);
 
 /* A new string: the words in a problem's key from number `first` on, such as "copy f32 half". */

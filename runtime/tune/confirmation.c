@@ -57,8 +57,11 @@ static bool time_header(run *state, int compiler_index, const header_api *header
     return true;
 }
 
-/* With the threads that were asked for, or else two if there are two cores. */
+/* With the threads that were asked for, or else two if there are two cores. The answer is in
+ * tokens. */
 static bool time_threads(run *state, const header_api *header, double deadline, failure *why) {
+    if (!json_text_is(state->asked->problems.each->record, "unit", "tokens"))
+        return true;
     const int wanted = state->asked->threads > 1 ? state->asked->threads : 2;
     confirmation job = {.header = header,
                         .what =

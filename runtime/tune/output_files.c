@@ -49,6 +49,14 @@ static bool same_at(const json *a, const json *b, const char *key) {
     return json_equal(json_get(a, key), json_get(b, key));
 }
 
+static bool same_problem(const json *a, const json *b) {
+    const json *cases = json_get(a, "cases"), *others = json_get(b, "cases");
+    bool alike = same_at(a, b, "key") && json_length(cases) == json_length(others);
+    for (int i = 0; i < json_length(cases); i++)
+        alike &= same_at(json_at(cases, i), json_at(others, i), "size");
+    return alike;
+}
+
 /* Whether a run repeats an earlier one: the same model, machine, compilers and problems. */
 static bool repeats(const json *now, const json *then) {
     static const char *const settings_alike[] = {"tokens", "threads", "max_isa", "budget",
@@ -59,7 +67,7 @@ static bool repeats(const json *now, const json *then) {
     for (int i = 0; i < COUNT_OF(settings_alike); i++)
         alike &= same_at(json_get(now, "settings"), json_get(then, "settings"), settings_alike[i]);
     for (int i = 0; i < json_length(problems); i++)
-        alike &= same_at(json_at(problems, i), json_at(earlier, i), "key");
+        alike &= same_problem(json_at(problems, i), json_at(earlier, i));
     for (int i = 0; i < MAX_COMPILERS; i++)
         alike &= same_at(json_at(json_get(now, "compilers"), i),
                          json_at(json_get(then, "compilers"), i), "version");

@@ -14,6 +14,13 @@ enum { GRACE_SECONDS = 600 }; /* a backstop: each call has a far shorter deadlin
 #define SLOW_TRAFFIC 64e6
 #define NEVER (-INFINITY)
 
+static bool is_lesser_fallback(const ranking *made, int entry) {
+    for (int i = 0; i < entry && made->entered[entry]->is_fallback; i++)
+        if (made->entered[i]->outcome == OUTCOME_PASSED)
+            return true;
+    return false;
+}
+
 /* Only large calls are too slow to try every candidate. There, the best target's fallback and those
  * made for RAM go first, then each kernel's best candidate at the size before, then the others that
  * were near the best. */
@@ -22,6 +29,8 @@ static double priority(const ranking *made, int index, int entry) {
     const double traffic = scenario_footprint(&now->what).traffic;
     const candidate *one = made->entered[entry];
     if (now->what.size <= json_int_at(one->entry, "redundant_up_to"))
+        return NEVER;
+    if (made->of->op->skips_lesser_fallbacks && is_lesser_fallback(made, entry))
         return NEVER;
     if (json_true(json_get(one->entry, "for_ram")))
         return traffic < FAR_TRAFFIC ? NEVER : 1;

@@ -9,9 +9,10 @@
 
 static json *new_settings(const settings *asked) {
     const size_list *sizes = &asked->problems.each[0].sizes;
+    const bool counts_tokens = json_text_is(asked->problems.each[0].record, "unit", "tokens");
     json *record = json_new_map();
     json *tokens = json_set(record, "tokens", json_new_list());
-    for (int i = 0; i < sizes->count; i++)
+    for (int i = 0; counts_tokens && i < sizes->count; i++)
         json_append(tokens, json_new_int(sizes->each[i]));
     json_set(record, "threads", json_new_int(asked->threads));
     json_set(record, "max_isa", json_new_text(asked->max_isa));

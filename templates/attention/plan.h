@@ -4,6 +4,8 @@
 #include "job.h"
 #include "types.h"
 
+#include <math.h>
+
 #define ROPE_LOG2_E 1.4426950408889634
 
 struct rope_attention_plan {

@@ -118,6 +118,7 @@ static const char *const more_cells[] = {"alibi/alibi/f32,bf16/half/1,16/aligned
 const operation alibi_operation = {
     .name = "alibi",
     .words = {"alibi"},
+    .seconds = 45,
     .applies = applies,
     .list_problems = list_problems,
     .describe_shape = describe_shape,

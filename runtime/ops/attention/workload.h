@@ -3,20 +3,19 @@
  * sequence, dense strides and nothing optional but args.rotation.
  *
  * The benchmark's cells are named JOB/SHAPE/CACHE TYPE/TOKENS/KEYS/CACHE ORDER, as in
- * attend/gqa/f16/1/4096/bshd. A job is attend, unrotated, untuned or threads. The shapes are gqa
- * (32+8 heads of 128), mha (32+32 of 128), small (9+3 of 64) and mla (16+1 of 576, with V a view of
- * K's first 512). The order is bshd (cell-major, as in ggml) or bhsd (head-major). */
+ * decode/gqa/f16/1/4096/bshd. The order is bshd (cell-major, as in ggml) or bhsd (head-major). */
 #pragma once
 
-#include "attention/types.h"
 #include "measure/baselines.h"
+#include "ops/attention/problem.h"
 
 typedef struct {
     workload base;
     rope_attention_spec spec; /* with its defaults spelled out, the scale too; its dtype is f32 */
 
-    /* The next call, but for its scratch. `q` and `out` are [token, head, element] and never move.
-     * `k` and `v` are those of `layer`, in `cache_order`, and are equal if V is a view of K. */
+    /* The next call, with scratch for ropetune alone. `q` and `out` are [token, head, element] and
+     * never move. `k` and `v` are those of `layer`, in `cache_order`, and are equal if V is a view
+     * of K. */
     rope_attention_args args;
 
     /* Before each run of a variant, `layer` moves on by one, and wraps round. Every layer holds the
@@ -25,10 +24,16 @@ typedef struct {
     char *caches;
     size_t layer_bytes;      /* from one layer to the next; a whole number of pages */
     size_t k_bytes, v_bytes; /* of one layer; v_bytes is 0 if V is a view of K */
+
+    rope_spec rotation;       /* if the keys are unrotated */
+    expected_row *samples[2]; /* of the spot check, once they are known */
 } attention_workload;
 
 extern const workload_type attention_workload_type;
 extern const baseline attention_baselines[];
+
+/* A variant's `prepare`. Unless it `rotates`, it takes the keys for rotated ones. */
+void attention_prepare_caller(variant *self, subject who, bool rotates);
 
 static inline char *attention_layer_k(const attention_workload *load, int layer) {
     return load->caches + (size_t)layer * load->layer_bytes;

@@ -70,7 +70,8 @@ static const char *const more_cells[] = {
     NULL,
 };
 
-static const char *word_of(const char *job, const char *memory) {
+static const char *word_of(const char *job, const char *layout, const char *memory) {
+    (void)layout;
     return rotation_operation.words[rotation_kind_of(job, memory)];
 }
 

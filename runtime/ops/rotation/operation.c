@@ -176,6 +176,7 @@ const operation rotation_operation = {
               [ROPE_CALL_PROLOGUE] = "prologue",
               [WORD_INVERSE] = "inverse",
               [WORD_TABLES] = "tables"},
+    .seconds = 45,
     .applies = applies,
     .list_problems = list_problems,
     .describe_shape = describe_shape,
