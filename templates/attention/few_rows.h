@@ -18,41 +18,52 @@ static inline int rope_aim_past(rope_pass *pass, int place, int count) {
     return rope_ceil_div(bytes, worker->layout.heads);
 }
 
-static inline void rope_attend_few_rows(rope_pass *pass, rope_columns columns) {
+/* A tile that reads the cache where it lies takes all the heads in one call. */
+static inline void rope_score_cells(rope_pass *pass, int cell, int count) {
     const rope_worker *worker = pass->worker;
     const rope_attention_layout *layout = &worker->layout;
-    const rope_workspace *space = &worker->space;
-    const int step = layout->key_block, rows = layout->panel_rows;
-    for (int cell = columns.from; cell < columns.to; cell += step) {
-        const int count = rope_min(step, columns.to - cell),
-                  bytes = rope_aim_past(pass, cell, count);
-        const float *const *angles = rope_key_angles(pass, cell, count);
-        for (int head = 0; head < layout->heads; head++) {
-            const ptrdiff_t first = (ptrdiff_t)head * rows;
-            const rope_row_list keys = rope_keys_of(pass, head, cell, count);
-            const rope_product job = {rope_queries_of(worker, head),
-                                      layout->k_direct ? keys : rope_unpacked(pass, keys, angles),
-                                      space->scores + first * ROPE_BLOCK_CELLS + cell,
-                                      ROPE_BLOCK_CELLS,
-                                      rows,
-                                      1,
-                                      &pass->ahead,
-                                      bytes};
-            layout->tile->scores(&job);
-        }
+    const float *const *angles = rope_key_angles(pass, cell, count);
+    rope_product job = rope_product_of(pass, layout->panel_rows, ROPE_BLOCK_CELLS,
+                                       rope_aim_past(pass, cell, count));
+    job.heads = layout->k_direct ? layout->heads : 1;
+    job.head_stride = worker->call.k.head.stride;
+    for (int head = 0; head < layout->heads; head += job.heads) {
+        job.left = rope_queries_of(worker, head);
+        job.right = rope_keys_of(pass, head, cell, count);
+        job.out = worker->space.scores + (ptrdiff_t)head * job.rows * ROPE_BLOCK_CELLS + cell;
+        if (!layout->k_direct)
+            rope_unpack(pass, &job.right, angles);
+        layout->tile->scores(&job);
     }
-    for (int cell = columns.from; cell < columns.to; cell += step) {
-        const int count = rope_min(step, columns.to - cell);
-        const int bytes = rope_aim_past(pass, pass->block_cells + cell, count);
-        for (int head = 0; head < layout->heads; head++) {
-            const ptrdiff_t first = (ptrdiff_t)head * rows;
-            const rope_row_list values = rope_values_of(pass, head, cell, count);
-            if (cell == columns.from)
-                rope_weigh(pass, first, pass->panel->rows, columns);
-            rope_add_values(pass, space->scores + first * ROPE_BLOCK_CELLS + cell,
-                            layout->v_direct && !pass->careful ? values
-                                                               : rope_unpacked(pass, values, NULL),
-                            first, rows, bytes);
-        }
+}
+
+/* The first cells go head by head, each after its softmax, so that prefetching does not pause. */
+static inline void rope_add_cells(rope_pass *pass, rope_columns columns, int cell, int count) {
+    const rope_worker *worker = pass->worker;
+    const rope_attention_layout *layout = &worker->layout;
+    const int direct = layout->v_direct && !pass->careful, is_first = cell == columns.from;
+    rope_product job =
+        rope_product_of(pass, layout->panel_rows, rope_state_pitch(worker->call.plan->v_width),
+                        rope_aim_past(pass, pass->block_cells + cell, count));
+    job.heads = direct && !is_first ? layout->heads : 1;
+    job.head_stride = worker->call.v.head.stride;
+    for (int head = 0; head < layout->heads; head += job.heads) {
+        const ptrdiff_t first = (ptrdiff_t)head * job.rows;
+        job.left = worker->space.scores + first * ROPE_BLOCK_CELLS + cell;
+        job.right = rope_values_of(pass, head, cell, count);
+        job.out = pass->states + first * job.out_pitch;
+        if (is_first)
+            rope_weigh(pass, first, pass->panel->rows, columns);
+        if (!direct)
+            rope_unpack(pass, &job.right, NULL);
+        rope_add_values(pass, &job);
     }
+}
+
+static inline void rope_attend_few_rows(rope_pass *pass, rope_columns columns) {
+    const int step = pass->worker->layout.key_block;
+    for (int cell = columns.from; cell < columns.to; cell += step)
+        rope_score_cells(pass, cell, rope_min(step, columns.to - cell));
+    for (int cell = columns.from; cell < columns.to; cell += step)
+        rope_add_cells(pass, columns, cell, rope_min(step, columns.to - cell));
 }

@@ -47,14 +47,24 @@ typedef struct rope_product {
     float *out;
     ptrdiff_t out_pitch; /* floats from row to row */
     int rows;
-    int overwrite; /* many rows: the product replaces `out`, and is not added to it */
+    int heads; /* few rows: it is repeated, each time with the next rows of `left` and `out` */
+    ptrdiff_t head_stride; /* and with right.offset this much larger */
+    int overwrite;         /* many rows: the product replaces `out`, and is not added to it */
     rope_prefetcher *ahead;
-    int ahead_bytes; /* to ask for during this call */
+    int ahead_bytes;            /* to ask for for each head */
+    const float *const *angles; /* of each key, for a tile that rotates */
 } rope_product;
+
+ROPE_INLINE void rope_next_head(rope_product *job, ptrdiff_t left_width) {
+    job->left += job->rows * left_width;
+    job->right.offset += job->head_stride;
+    job->out += job->rows * job->out_pitch;
+}
 
 typedef struct rope_tile {
     int rows; /* 0 ends a list */
     int many_rows;
+    int rotates; /* it rotates the keys, which must be half-split pairs and nothing else */
     rope_dtype k_dtype,
         v_dtype; /* that it reads; a cache of another type is widened to f32 first */
     /* With few rows, out[r][j] = left[r] . right[j]. With many, it is `values`, and K comes

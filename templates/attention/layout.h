@@ -55,23 +55,32 @@ static inline int64_t rope_end_visible(const rope_attention_call *call, int64_t 
     return rope_limit(rope_own_cell(call->args, token) + after, 0, call->args->keys);
 }
 
+/* Whether the keys are unrotated, and a tile can rotate them in its registers. */
+static inline int rope_rotates_in_halves(const rope_attention_call *call) {
+    const rope_rotation *rotation = call->rotation;
+    return call->args->rotation && rotation->layout == ROPE_HALF &&
+           2 * rotation->pairs == rotation->head_dim && rotation->pairs % ROPE_PAD == 0;
+}
+
 /* Takes the kernel's tile that wastes least on padded rows and on widening, if any fits the call.
  */
 static inline int rope_choose_tile(const rope_attention_call *call, rope_attention_layout *layout,
                                    const rope_kernel *kernel) {
     const rope_attention_spec *spec = &call->plan->spec;
     const int many_rows = layout->rows > ROPE_FEW_ROWS;
-    const int k_readable = !many_rows && spec->head_dim % ROPE_PAD == 0 && !call->args->rotation;
+    const int k_readable = !many_rows && spec->head_dim % ROPE_PAD == 0;
     const int v_readable = !many_rows && spec->value_dim % ROPE_PAD == 0;
     int least = INT32_MAX;
     for (const rope_tile *tile = rope_tiles_of(kernel); tile->rows; tile++) {
-        const int k_direct = k_readable && tile->k_dtype == spec->k_dtype;
+        const int k_direct = k_readable && tile->k_dtype == spec->k_dtype &&
+                             (tile->rotates ? rope_rotates_in_halves(call) : !call->args->rotation);
         const int v_direct = v_readable && tile->v_dtype == spec->v_dtype;
         const int tiles =
             rope_ceil_div((int)rope_limit(layout->rows, 1, ROPE_MAX_PANEL_ROWS), tile->rows);
         const int cost = tiles * (tile->rows + 1) - k_direct - v_direct;
         if (tile->many_rows != many_rows || cost >= least ||
-            (!k_direct && tile->k_dtype != ROPE_F32) || (!v_direct && tile->v_dtype != ROPE_F32))
+            (!k_direct && (tile->k_dtype != ROPE_F32 || tile->rotates)) ||
+            (!v_direct && tile->v_dtype != ROPE_F32))
             continue;
         least = cost;
         layout->kernel = kernel, layout->tile = tile;
@@ -84,7 +93,7 @@ static inline int rope_choose_tile(const rope_attention_call *call, rope_attenti
  * merging them cheap, unless there would then be too few for many threads. */
 static inline int rope_span_cells(const rope_attention_call *call, int64_t rows, int64_t cells) {
     const int64_t panels = call->plan->spec.kv_heads * ((rows - 1) / ROPE_MAX_PANEL_ROWS + 1);
-    int span = rows > ROPE_FEW_ROWS ? 512 : 256;
+    int span = rows > ROPE_FEW_ROWS ? 1024 : 256;
     while (span > ROPE_LEAST_SPAN * panels && span > cells * panels / ROPE_ENOUGH_SPANS)
         span /= 2;
     return span;

@@ -11,10 +11,9 @@ static inline void rope_pack_block(const rope_pass *pass, int head, rope_columns
                                    const float *const *angles) {
     const rope_worker *worker = pass->worker;
     for (int cell = columns.from; cell < columns.to; cell += ROPE_PAD) {
-        const int width = rope_unpacked(pass, rope_keys_of(pass, head, cell, ROPE_PAD),
-                                        angles ? angles + cell - columns.from : NULL)
-                              .width;
-        worker->helpers->transpose(worker->space.rows, worker->space.pitch, ROPE_PAD, width,
+        rope_row_list keys = rope_keys_of(pass, head, cell, ROPE_PAD);
+        rope_unpack(pass, &keys, angles ? angles + cell - columns.from : NULL);
+        worker->helpers->transpose(worker->space.rows, worker->space.pitch, ROPE_PAD, keys.width,
                                    worker->space.columns + cell);
     }
     const rope_row_list values =
@@ -37,25 +36,25 @@ static inline void rope_attend_packed(rope_pass *pass, int head, int row, int ro
         return;
     const rope_columns columns = rope_columns_of(cells);
     const int count = columns.to - columns.from, chains = rope_ceil_div(plan->k_width, ROPE_CHAIN);
+    rope_product job =
+        rope_product_of(pass, padded, ROPE_BLOCK_CELLS, rope_ceil_div(bytes, 2 * chains));
+    job.out = space->scores + columns.from;
+    job.right.rows = pass->columns, job.right.width = count;
     for (int i = 0; i < plan->k_width; i += ROPE_CHAIN) {
-        const rope_row_list keys = {pass->columns,
-                                    rope_bytes(ROPE_F32, i * ROPE_BLOCK_CELLS + columns.from),
-                                    rope_min(plan->k_width - i, ROPE_CHAIN), count, ROPE_F32};
-        const rope_product job = {rope_queries_of(worker, head) + i * panel_rows +
-                                      (ptrdiff_t)row * ROPE_CHAIN,
-                                  keys,
-                                  space->scores + columns.from,
-                                  ROPE_BLOCK_CELLS,
-                                  padded,
-                                  i == 0,
-                                  &pass->ahead,
-                                  rope_ceil_div(bytes, 2 * chains)};
+        job.left = rope_queries_of(worker, head) + i * panel_rows + (ptrdiff_t)row * ROPE_CHAIN;
+        job.right.offset = rope_bytes(ROPE_F32, i * ROPE_BLOCK_CELLS + columns.from);
+        job.right.count = rope_min(plan->k_width - i, ROPE_CHAIN);
+        job.overwrite = i == 0;
         worker->layout.tile->scores(&job);
     }
     rope_weigh(pass, first, rows, columns);
-    const rope_row_list values = {pass->rows + columns.from, 0, count, plan->v_width, ROPE_F32};
-    rope_add_values(pass, space->scores + columns.from, values, first, padded,
-                    rope_ceil_div(bytes, 2));
+
+    job = rope_product_of(pass, padded, rope_state_pitch(plan->v_width), rope_ceil_div(bytes, 2));
+    job.left = space->scores + columns.from;
+    job.right.rows = pass->rows + columns.from, job.right.count = count,
+    job.right.width = plan->v_width;
+    job.out = pass->states + first * job.out_pitch;
+    rope_add_values(pass, &job);
 }
 
 /* The first half of the work prefetches the next block's K, and the second its V. */

@@ -11,8 +11,7 @@ typedef struct rope_pass {
     float *states;
     rope_cell_block block;
     int block_cells;
-    int careful; /* a value that only some rows see is not finite, so a weight of 0 cannot hide it
-                  */
+    int careful; /* a value that some rows must not see is a NaN or an infinity */
     rope_prefetcher ahead;
     const float *angles[ROPE_BLOCK_CELLS];
     const char *rows[ROPE_BLOCK_CELLS], *columns[ROPE_CHAIN]; /* of the workspace's buffers */
@@ -25,9 +24,8 @@ static inline void rope_start_pass(rope_pass *pass, const rope_worker *worker,
     pass->block_cells = rope_min(worker->layout.span, ROPE_BLOCK_CELLS);
     for (ptrdiff_t i = 0; i < ROPE_BLOCK_CELLS; i++)
         pass->rows[i] = (const char *)(worker->space.rows + i * worker->space.pitch);
-    for (ptrdiff_t i = 0;
-         worker->layout.tile->many_rows && i < rope_min(worker->call.plan->k_width, ROPE_CHAIN);
-         i++)
+    const int columns = worker->layout.tile->many_rows ? worker->call.plan->k_width : 0;
+    for (ptrdiff_t i = 0; i < rope_min(columns, ROPE_CHAIN); i++)
         pass->columns[i] = (const char *)(worker->space.columns + i * ROPE_BLOCK_CELLS);
 }
 
@@ -54,11 +52,9 @@ static inline int rope_aim(rope_pass *pass, const rope_view *view, int first, in
     rope_touch_pages(ahead);
     /* Pieces that start or end within a line take a little more. */
     const int pieces = 1 + (int)(ahead->end_cell - ahead->cell) * ahead->pieces;
-    const int ragged =
-        (ahead->base | (uintptr_t)ahead->row_stride | (uintptr_t)ahead->piece_bytes) %
-            ROPE_LINE_BYTES !=
-        0;
-    return count * ahead->pieces * (int)ahead->piece_bytes + ragged * pieces * 2 * ROPE_LINE_BYTES;
+    const uintptr_t edges = ahead->base | (uintptr_t)(ahead->row_stride | ahead->piece_bytes);
+    const int more = edges % ROPE_LINE_BYTES ? 2 * ROPE_LINE_BYTES * pieces : 0;
+    return count * ahead->pieces * (int)ahead->piece_bytes + more;
 }
 
 static inline rope_row_list rope_keys_of(const rope_pass *pass, int head, int first, int count) {
@@ -75,17 +71,34 @@ static inline rope_row_list rope_values_of(const rope_pass *pass, int head, int 
     return list;
 }
 
-/* Puts rows in the workspace as floats, rotated unless `angles` is NULL. */
-static inline rope_row_list rope_unpacked(const rope_pass *pass, rope_row_list list,
-                                          const float *const *angles) {
+/* Moves a list's rows to the workspace as floats, rotated unless `angles` is NULL. */
+static inline void rope_unpack(const rope_pass *pass, rope_row_list *list,
+                               const float *const *angles) {
     const rope_worker *worker = pass->worker;
-    const rope_row_list floats = {pass->rows, 0, list.count, rope_padded(list.width), ROPE_F32};
     if (angles)
-        worker->helpers->rotate(worker->call.rotation, &list, angles, worker->space.rows,
+        worker->helpers->rotate(worker->call.rotation, list, angles, worker->space.rows,
                                 worker->space.pitch);
     else
-        worker->helpers->unpack(&list, worker->space.rows, worker->space.pitch);
-    return floats;
+        worker->helpers->unpack(list, worker->space.rows, worker->space.pitch);
+    list->rows = pass->rows, list->offset = 0;
+    list->width = rope_padded(list->width), list->dtype = ROPE_F32;
+}
+
+/* For one head, with its operands still to be set. */
+static inline rope_product rope_product_of(rope_pass *pass, int rows, ptrdiff_t out_pitch,
+                                           int ahead_bytes) {
+    const rope_product job = {NULL,
+                              {NULL, 0, 0, 0, ROPE_F32},
+                              NULL,
+                              out_pitch,
+                              rows,
+                              1,
+                              0,
+                              0,
+                              &pass->ahead,
+                              ahead_bytes,
+                              pass->angles};
+    return job;
 }
 
 /* The angles for some cells of the block, or NULL if the keys are rotated already. */
@@ -102,8 +115,9 @@ static inline int rope_values_are_finite(const rope_pass *pass, uint64_t cells) 
     uint32_t carries = 0; /* out of an exponent that is all ones */
     for (int cell = 0; cells; cell++, cells >>= 1)
         for (int head = 0; cells & 1 && head < pass->worker->layout.heads; head++) {
-            const int width = rope_unpacked(pass, rope_values_of(pass, head, cell, 1), NULL).width;
-            for (int i = 0; i < width; i += ROPE_PAD)
+            rope_row_list value = rope_values_of(pass, head, cell, 1);
+            rope_unpack(pass, &value, NULL);
+            for (int i = 0; i < value.width; i += ROPE_PAD)
                 for (int lane = 0; lane < ROPE_PAD; lane++)
                     carries |= (rope_float_bits(pass->worker->space.rows + i + lane) & 0x7f800000) +
                                0x00800000;
@@ -148,13 +162,9 @@ static ROPE_NOINLINE void rope_add_values_carefully(const rope_worker *worker,
     }
 }
 
-static inline void rope_add_values(rope_pass *pass, const float *weights, rope_row_list values,
-                                   ptrdiff_t first, int rows, int bytes) {
-    const ptrdiff_t pitch = rope_state_pitch(pass->worker->call.plan->v_width);
-    const rope_product job = {weights,      values, pass->states + first * pitch, pitch, rows, 0,
-                              &pass->ahead, bytes};
+static inline void rope_add_values(const rope_pass *pass, const rope_product *job) {
     if (pass->careful)
-        rope_add_values_carefully(pass->worker, &job);
+        rope_add_values_carefully(pass->worker, job);
     else
-        pass->worker->layout.tile->values(&job);
+        pass->worker->layout.tile->values(job);
 }

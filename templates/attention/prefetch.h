@@ -44,7 +44,7 @@ static inline void rope_next_piece(rope_prefetcher *ahead) {
 
 ROPE_INLINE void rope_prefetch_until(rope_prefetcher *ahead, uintptr_t end) {
     for (uintptr_t line = ahead->at; line < end; line += ROPE_LINE_BYTES)
-        ROPE_PREFETCH(line, 0);
+        ROPE_PREFETCH_FAR(line);
     ahead->at = end;
 }
 
@@ -76,5 +76,5 @@ ROPE_INLINE uintptr_t rope_share_of_lines(int bytes, int shares) {
 static inline void rope_touch_pages(const rope_prefetcher *ahead) {
     for (uintptr_t line = ahead->at | (ROPE_PAGE_BYTES - ROPE_LINE_BYTES); line < ahead->stop;
          line += ROPE_PAGE_BYTES)
-        ROPE_PREFETCH(line, 0);
+        ROPE_PREFETCH_FAR(line);
 }

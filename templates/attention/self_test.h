@@ -29,6 +29,10 @@ static inline int rope_tile_is_right(const rope_tile *tile) {
     float out[ROPE_MAX_TILE_ROWS][width], scores[ROPE_MAX_TILE_ROWS][ROPE_BLOCK_CELLS];
     const char *const rows[count] = {(char *)right[0], (char *)right[1], (char *)right[2],
                                      (char *)right[3]};
+    float no_turn[ROPE_BLOCK_CELLS] = {0};
+    const float *const angles[count] = {no_turn, no_turn, no_turn, no_turn};
+    for (int i = 0; i < ROPE_BLOCK_CELLS / 2; i++)
+        no_turn[i] = 1;
     rope_prefetcher ahead;
     memset(&ahead, 0, sizeof ahead);
     for (int row = 0; row < tile->rows; row++)
@@ -39,7 +43,9 @@ static inline int rope_tile_is_right(const rope_tile *tile) {
     rope_product job = {left[0],    {rows, 0, count, ROPE_BLOCK_CELLS, tile->k_dtype},
                         scores[0],  ROPE_BLOCK_CELLS,
                         tile->rows, 1,
-                        &ahead,     0};
+                        0,          1,
+                        &ahead,     0,
+                        angles};
     for (int i = 0; i < count * width; i++)
         rope_store_test_level(right[i / width], i % width, tile->k_dtype, i * i % 97 % 16);
     tile->scores(&job);

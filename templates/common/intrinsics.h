@@ -11,10 +11,13 @@
 #define ROPE_KERNEL static inline __attribute__((aligned(64)))
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its buffer */
 #define ROPE_PREFETCH(address, write) __builtin_prefetch((const void *)(address), write)
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): likewise. This one spares the nearest cache */
+#define ROPE_PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define ROPE_INLINE static inline
 #define ROPE_KERNEL static inline
 #define ROPE_PREFETCH(address, write) ((void)(address))
+#define ROPE_PREFETCH_FAR(address) ((void)(address))
 #endif
 
 /* Before a loop over a few vectors, which GCC would keep at -O2. Clang needs no telling. */

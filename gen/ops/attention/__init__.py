@@ -31,12 +31,12 @@ from itertools import product
 
 from gen.candidate import Candidate, Kernel, Record, constant
 from gen.lists import FLOAT_BYTES
-from gen.ops.attention.tiles import PAD, Tile, few_row_tiles, many_row_tiles
+from gen.ops.attention.tiles import PAD, Product, Tile, few_row_tile, many_row_tile
 from gen.targets import Target
 
 FEW_ROWS = 32  # ROPE_FEW_ROWS
 MAX_TILE_ROWS = 8  # ROPE_MAX_TILE_ROWS
-BLOCKS_AND_PREFETCHES = ((16, 16), (8, 16), (8, 8), (8, 0), (32, 32))
+BLOCKS_AND_PREFETCHES = ((8, 16), (16, 16), (8, 8), (8, 0), (32, 32))
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ def fallbacks(target: Target) -> list[Candidate]:
     if target.only_dtype:
         return []
     few, many = (1, 2) if target.lanes == 1 else (4, 5 if target.indexed_lanes else 6)
-    tiles = [few_row_tiles("f32", "f32", few, target)[0], many_row_tiles(many, target)[0]]
+    tiles = [few_row_tile("f32", "f32", few, target), many_row_tile(many, target)]
     if target.thorough:
-        tiles += [few_row_tiles(k_dtype, "f16", 4, target)[0] for k_dtype in ("f16", "f32")]
-        tiles += [few_row_tiles("f32", "f32", rows, target)[0] for rows in (1, 3)]
+        tiles += [few_row_tile(k_dtype, "f16", 4, target) for k_dtype in ("f16", "f32")]
+        tiles += [few_row_tile("f32", "f32", rows, target) for rows in (1, 3)]
     kernel = _kernel(f"rope_attention_{target.name}_any", tiles, target)
     axes = {"target": target.name, "tile": "any"}
     return [Candidate(kernel.name, kernel, axes, ("ROPE_ANY",) * 6, Schedule(key_block=0).fields)]
@@ -89,10 +89,17 @@ def _searched_for_few(key: Record, target: Target) -> Iterator[Tile]:
     heights = range(MAX_TILE_ROWS if target.registers > 16 else 5, 0, -1)
     by_cost = sorted(heights, key=lambda each: math.ceil(rows / each) * (each + 1))
     direct = _read_as(key, "k", "head_dim"), _read_as(key, "v", "value_dim")
-    yield from few_row_tiles(*direct, by_cost[0], target)
-    yield few_row_tiles(*direct, by_cost[1], target)[0]
+    yield few_row_tile(*direct, by_cost[0], target)
+    yield few_row_tile(*direct, by_cost[1], target)
     if direct != ("f32", "f32"):
-        yield few_row_tiles("f32", "f32", by_cost[0], target)[0]
+        yield few_row_tile("f32", "f32", by_cost[0], target)
+
+
+def _rotating(key: Record, tile: Tile) -> Tile | None:
+    """The same tile, but rotating the keys in its registers."""
+    if not key["unrotated"] or key["k_dtype"] not in FLOAT_BYTES or key["head_dim"] % (2 * PAD):
+        return None
+    return replace(tile, scores=replace(tile.scores, dtype=key["k_dtype"], rotates=True))
 
 
 def _few_row_schedules(key: Record) -> Iterator[Schedule]:
@@ -106,9 +113,11 @@ def _few_row_schedules(key: Record) -> Iterator[Schedule]:
 
 
 def _searched_for_many(target: Target) -> Iterator[Tile]:
-    heights = (6, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
+    heights = (
+        (6, 5, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
+    )
     for rows in heights:
-        yield from many_row_tiles(rows, target)
+        yield many_row_tile(rows, target)
 
 
 def _many_row_schedules(key: Record) -> Iterator[Schedule]:
@@ -120,13 +129,22 @@ def _many_row_schedules(key: Record) -> Iterator[Schedule]:
         yield Schedule(table=True)
 
 
-def _candidate(key: Record, tile: Tile, schedule: Schedule, target: Target) -> Candidate:
-    parts = dict.fromkeys(each.name for each in (tile.scores, tile.values))
-    kernel = _kernel("_".join(["rope_attention", target.name, *parts]), [tile], target)
+def _packs(key: Record, tensor: str, reader: Product) -> bool:
+    unrotated = tensor == "k" and key["unrotated"] and not reader.rotates
+    return bool(reader.many_rows or unrotated or reader.dtype != key[f"{tensor}_dtype"])
+
+
+def _candidate(key: Record, tiles: list[Tile], schedule: Schedule, target: Target) -> Candidate:
+    """Any tile after the first takes the calls that the first cannot."""
+    tile = tiles[0]
+    products = {"k": tile.scores, "v": tile.values}
+    parts = dict.fromkeys(each.name for each in products.values())
+    kernel = _kernel("_".join(["rope_attention", target.name, *parts]), tiles, target)
     axes: dict[str, str | int] = {
         "target": target.name,
         "tile": f"{tile.rows}x{tile.values.columns}",
-        "packed": int(tile.many_rows or tile.values.dtype != key["v_dtype"]),
+        "packed": "".join(name for name, each in products.items() if _packs(key, name, each))
+        or "none",
         "prefetch": schedule.prefetch,
     }
     if tile.many_rows:
@@ -151,11 +169,15 @@ def candidates(key: Record, target: Target) -> Iterator[Candidate]:
     if not target.thorough or target.only_dtype:
         return
     if key["tokens"] * key["group"] > FEW_ROWS:
-        tiles, schedules = _searched_for_many(target), _many_row_schedules(key)
+        kernels = [[tile] for tile in _searched_for_many(target)]
+        schedules = _many_row_schedules(key)
     else:
-        tiles, schedules = _searched_for_few(key, target), _few_row_schedules(key)
-    for schedule, tile in product(schedules, tiles):
-        yield _candidate(key, tile, schedule, target)
+        kernels = [[tile] for tile in _searched_for_few(key, target)]
+        if rotating := _rotating(key, kernels[0][0]):
+            kernels.insert(0, [rotating, *kernels[0]])
+        schedules = _few_row_schedules(key)
+    for schedule, tiles in product(schedules, kernels):
+        yield _candidate(key, tiles, schedule, target)
 
 
 def size_factor(_problem: Record) -> int:

@@ -17,10 +17,11 @@ class Product:
     rows: int
     columns: int  # keys in "dots", and vectors in the others
     target: Target
+    rotates: bool = False  # "dots" only: it rotates the keys as it loads them
 
     @property
     def name(self) -> str:
-        return f"{self.form}_{self.dtype}_{self.rows}x{self.columns}"
+        return f"{'rotated' if self.rotates else self.form}_{self.dtype}_{self.rows}x{self.columns}"
 
     @property
     def template(self) -> str:
@@ -73,22 +74,16 @@ class Tile:
 
 def _products(form: str, dtype: str, rows: int, target: Target) -> list[Product]:
     """Those that fit the registers, the widest first."""
-    counts = (1,) if target.lanes == 1 else (4, 2, 1) if form == "dots" else (8, 4, 3, 2, 1)
+    counts = (1,) if target.lanes == 1 else (4, 2, 1) if form == "dots" else (8, 4, 2, 1)
     every = (Product(form, dtype, rows, count, target) for count in counts)
     return [each for each in every if each.fits and each.columns * (target.lanes or PAD) <= 64]
 
 
-def few_row_tiles(k_dtype: str, v_dtype: str, rows: int, target: Target) -> list[Tile]:
-    """The first is the likeliest to win."""
+def few_row_tile(k_dtype: str, v_dtype: str, rows: int, target: Target) -> Tile:
     dots = _products("dots", k_dtype, rows, target)[0]
-    return [Tile(dots, each) for each in _even_first(_products("values", v_dtype, rows, target))]
+    return Tile(dots, _products("values", v_dtype, rows, target)[0])
 
 
-def many_row_tiles(rows: int, target: Target) -> list[Tile]:
-    return [Tile(each, each) for each in _even_first(_products("matrix", "f32", rows, target))]
-
-
-def _even_first(products: list[Product]) -> list[Product]:
-    """The widest two at most. Three vectors leave a rest at the usual widths."""
-    wide = [each for each in products if 3 * each.columns >= 2 * products[0].columns]
-    return sorted(wide, key=lambda each: each.columns == 3)
+def many_row_tile(rows: int, target: Target) -> Tile:
+    matrix = _products("matrix", "f32", rows, target)[0]
+    return Tile(matrix, matrix)
