@@ -77,8 +77,11 @@ static inline rope_visibility rope_token_visibility(const rope_attention_call *c
         const char *row =
             rope_row_at(args->mask.data, &call->mask, sequence % (int)call->mask.batch.count, token,
                         head % (int)call->mask.head.count);
-        rope_read_mask(row + block->first * rope_mask_bytes(args->mask.type), args->mask.type,
-                       block->count, &visible);
+        const ptrdiff_t bytes = rope_mask_bytes(args->mask.type);
+        row += block->first * bytes;
+        rope_prefetch_row((uintptr_t)row + (uintptr_t)(ROPE_BLOCK_CELLS * bytes),
+                          ROPE_BLOCK_CELLS * bytes);
+        rope_read_mask(row, args->mask.type, block->count, &visible);
     }
     visible.cells &= rope_cells_before(rope_end_visible(call, token) - block->first) &
                      ~rope_cells_before(rope_first_visible(call, token) - block->first);

@@ -39,7 +39,7 @@ static ROPE_NOINLINE void rope_find_angles(const rope_worker *worker, rope_posit
         for (int axis = 0; axis < axes; axis++)
             positions[i * axes + axis] = from.list ? from.list[index + axis * from.axis_stride]
                                                    : (int32_t)(from.first + index);
-        tabled &= positions[i] >= 0 && positions[i] < plan->table_rows;
+        tabled = tabled && positions[i] >= 0 && positions[i] < plan->table_rows;
     }
     if (!tabled)
         worker->helpers->rotation->angles(plan, &plan->series, plan->pairs, positions, axes, count,
@@ -107,10 +107,12 @@ static inline void rope_read_queries(const rope_worker *worker, const rope_panel
                              token, 1, &angles);
         for (int64_t head = 0; head < worker->layout.heads; head++) {
             const int64_t q_head = (panel->head + head) * plan->group + member;
-            if (row < panel->rows)
-                rope_read_head(worker,
-                               rope_row_at(call->args->q, &call->q, panel->sequence, token, q_head),
-                               plan->spec.head_dim, call->args->step.q_norm_weight, angles, floats);
+            if (row < panel->rows) {
+                const char *from =
+                    rope_row_at(call->args->q, &call->q, panel->sequence, token, q_head);
+                rope_read_head(worker, from, plan->spec.head_dim, call->args->step.q_norm_weight,
+                               angles, floats);
+            }
             strips.dst = (char *)(rope_queries_of(worker, head) + row * strip);
             worker->helpers->rotation->convert(&strips);
         }

@@ -92,8 +92,9 @@ static inline int rope_choose_tile(const rope_attention_call *call, rope_attenti
 /* The shape of one sequence alone decides this, since it changes the bits. Spans are long, to make
  * merging them cheap, unless there would then be too few for many threads. */
 static inline int rope_span_cells(const rope_attention_call *call, int64_t rows, int64_t cells) {
-    const int64_t panels = call->plan->spec.kv_heads * ((rows - 1) / ROPE_MAX_PANEL_ROWS + 1);
-    int span = rows > ROPE_FEW_ROWS ? 1024 : 256;
+    const int64_t panels =
+        call->plan->spec.kv_heads * rope_limit(rows / ROPE_FEW_ROWS, 1, ROPE_ENOUGH_SPANS);
+    int span = rows > ROPE_FEW_ROWS ? 1024 : cells < 4096 ? 128 : 256;
     while (span > ROPE_LEAST_SPAN * panels && span > cells * panels / ROPE_ENOUGH_SPANS)
         span /= 2;
     return span;
@@ -104,7 +105,22 @@ static inline int rope_heads_adjoin(const rope_view *view) {
     return view->head.stride > 0 && view->head.stride <= 2 * view->row_bytes;
 }
 
-/* The most KV heads that a panel can take while the threads' shares stay within 1/8 of equal. */
+/* As many rows as the kernel wants, or fewer if a thread would then get under 8 spans. */
+static inline int rope_panel_rows(const rope_attention_call *call,
+                                  const rope_attention_layout *layout, int64_t cells, int nth) {
+    const int64_t spans = (int64_t)call->batch * call->plan->spec.kv_heads *
+                          rope_limit(cells / layout->span, 1, INT32_MAX);
+    const int64_t wanted = nth > 1 ? (8 * (int64_t)nth - 1) / spans + 1 : 1; /* panels of a head */
+    int most =
+        rope_min(layout->kernel->schedule[ROPE_AXIS_PANEL_ROWS], rope_max_panel_rows(call->plan));
+    if (layout->tile->many_rows)
+        most = (int)rope_limit(layout->rows / wanted, ROPE_FEW_ROWS - ROPE_MAX_TILE_ROWS, most);
+    const int64_t panels = (layout->rows - 1) / most + 1;
+    return rope_round_up((int)((layout->rows - 1) / panels + 1), layout->tile->rows);
+}
+
+/* The most KV heads that a panel can take while the threads' shares stay within 1/8 of equal. A
+ * short cache may be less even, since threads that part its heads fetch each other's lines. */
 static inline int rope_panel_heads(const rope_attention_call *call,
                                    const rope_attention_layout *layout, int64_t cells, int nth) {
     const int *schedule = layout->kernel->schedule, kv_heads = call->plan->spec.kv_heads;
@@ -115,7 +131,7 @@ static inline int rope_panel_heads(const rope_attention_call *call,
     for (; heads > 1; heads--) {
         const int64_t sets = (int64_t)call->batch * (kv_heads / heads);
         const int64_t most = (sets * ((cells - 1) / layout->span + 1) - 1) / nth + 1;
-        const int even = most * layout->span * 8 <= sets * cells * 9 / nth;
+        const int even = most * layout->span * 8 <= sets * cells * (cells < 8192 ? 12 : 9) / nth;
         if (kv_heads % heads == 0 &&
             (sets % nth == 0 || (even && !schedule[ROPE_AXIS_SPLIT_HEADS])))
             break;
@@ -144,12 +160,9 @@ static inline int rope_lay_out(const rope_attention_call *call, rope_attention_l
     if (!rope_choose_tile(call, layout, rope_kernel_for(choices, args->keys)) &&
         !rope_choose_tile(call, layout, rope_last_kernel(choices)))
         return 0;
-    const int most =
-        rope_min(layout->kernel->schedule[ROPE_AXIS_PANEL_ROWS], rope_max_panel_rows(call->plan));
-    const int64_t panels = (layout->rows - 1) / most + 1;
-    layout->panel_rows = rope_round_up((int)((layout->rows - 1) / panels + 1), layout->tile->rows);
-    layout->panels = (layout->rows - 1) / layout->panel_rows + 1;
     layout->span = rope_span_cells(call, layout->rows, cells);
+    layout->panel_rows = rope_panel_rows(call, layout, cells, nth);
+    layout->panels = (layout->rows - 1) / layout->panel_rows + 1;
     layout->heads = rope_panel_heads(call, layout, cells, nth);
     layout->key_block = rope_key_block(call, layout);
     return 1;
@@ -187,11 +200,11 @@ static inline int64_t rope_panel_cost(const rope_panel *panel) {
 static inline rope_span_run rope_span_run_of(const rope_attention_call *call,
                                              const rope_attention_layout *layout, int ith,
                                              int nth) {
-    int64_t set_cost = 0;
-    for (int64_t number = 0; number < layout->panels; number++) {
+    int64_t set_cost = 0, number = 0;
+    do {
         const rope_panel panel = rope_panel_of(call, layout, number);
         set_cost += rope_panel_cost(&panel);
-    }
+    } while (++number < layout->panels);
     const int64_t total = set_cost * call->batch * (call->plan->spec.kv_heads / layout->heads);
     rope_span_run run;
     run.from = rope_share(total, ith, nth);

@@ -78,3 +78,9 @@ static inline void rope_touch_pages(const rope_prefetcher *ahead) {
          line += ROPE_PAGE_BYTES)
         ROPE_PREFETCH_FAR(line);
 }
+
+/* For what is read apart from the cache. `row` is an address, which may lie outside any buffer. */
+static inline void rope_prefetch_row(uintptr_t row, ptrdiff_t bytes) {
+    for (ptrdiff_t line = 0; line < bytes; line += ROPE_LINE_BYTES)
+        ROPE_PREFETCH_FAR(row + (uintptr_t)line);
+}
