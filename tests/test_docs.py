@@ -15,8 +15,9 @@ def samples(page):
     return re.findall(r"^```c\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def test_the_samples_of_the_api_build(tuned):
-    found = samples(ROOT / "docs" / "api.md")
+@pytest.mark.parametrize("page", ["api.md", "attention.md"])
+def test_the_samples_of_the_api_build(page, tuned):
+    found = samples(ROOT / "docs" / page)
     source = '#include "rope_tuned.h"\n#include <stdlib.h>\n' + "".join(found)
     flags = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     subprocess.run(["cc", *flags, "-I", tuned, "-x", "c", "-"], input=source, text=True, check=True)
