@@ -7,8 +7,8 @@
 
 #include "args.h"
 
-#define ROPE_MAX_PANEL_ROWS 256
-#define ROPE_MAX_PANEL_FLOATS 65536 /* of its values */
+#define ROPE_MAX_PANEL_ROWS 528                           /* of all its heads, with padding */
+#define ROPE_MAX_PANEL_FLOATS (128 * ROPE_MAX_PANEL_ROWS) /* of its values */
 #define ROPE_LEAST_SPAN 32
 #define ROPE_ENOUGH_SPANS 1024 /* in a sequence, to give 128 threads 8 each */
 
@@ -62,7 +62,7 @@ static inline int rope_rotates_in_halves(const rope_attention_call *call) {
            2 * rotation->pairs == rotation->head_dim && rotation->pairs % ROPE_PAD == 0;
 }
 
-/* Takes the kernel's tile that wastes least on padded rows and on widening, if any fits the call.
+/* Of a kernel's tiles that fit the call, takes the one that wastes least on padding and widening.
  */
 static inline int rope_choose_tile(const rope_attention_call *call, rope_attention_layout *layout,
                                    const rope_kernel *kernel) {
@@ -153,12 +153,13 @@ static inline int rope_lay_out(const rope_attention_call *call, rope_attention_l
     const int kind = args->tokens == 1                   ? ROPE_DECODE
                      : args->tokens <= ROPE_BATCH_TOKENS ? ROPE_BATCH
                                                          : ROPE_PREFILL;
-    const rope_choices *choices =
-        &call->plan->choices[kind + (args->rotation ? ROPE_ATTENTION_KINDS : 0)];
+    const rope_choices *kinds = call->plan->choices + (args->rotation ? ROPE_ATTENTION_KINDS : 0);
     const int64_t cells = args->keys - rope_first_visible(call, 0);
     layout->rows = args->tokens * call->plan->group;
-    if (!rope_choose_tile(call, layout, rope_kernel_for(choices, args->keys)) &&
-        !rope_choose_tile(call, layout, rope_last_kernel(choices)))
+    /* A batch with more rows than its winner was made for is a small prefill. */
+    if (!rope_choose_tile(call, layout, rope_kernel_for(&kinds[kind], args->keys)) &&
+        !rope_choose_tile(call, layout, rope_kernel_for(&kinds[ROPE_PREFILL], args->keys)) &&
+        !rope_choose_tile(call, layout, rope_last_kernel(&kinds[kind])))
         return 0;
     layout->span = rope_span_cells(call, layout->rows, cells);
     layout->panel_rows = rope_panel_rows(call, layout, cells, nth);

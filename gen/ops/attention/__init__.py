@@ -46,7 +46,7 @@ class Schedule:
     key_block: int = 16
     all_heads: bool = True
     prefetch: int = 16
-    panel_rows: int = 192
+    panel_rows: int = 528
     table: bool = False
     split_heads: bool = False
 
@@ -123,8 +123,9 @@ def _searched_for_many(target: Target) -> Iterator[Tile]:
 def _many_row_schedules(key: Record) -> Iterator[Schedule]:
     yield Schedule()
     yield Schedule(prefetch=0)
-    if key["tokens"] * key["group"] > 96:
-        yield from (Schedule(panel_rows=rows) for rows in (64, 256))
+    yield from (
+        Schedule(panel_rows=rows) for rows in (192, 64) if rows < key["tokens"] * key["group"]
+    )
     if key["unrotated"]:
         yield Schedule(table=True)
 

@@ -127,7 +127,7 @@ static inline SIMD_TARGET void simd_unpack_rotated(const rope_rotation *plan,
 #ifndef SIMD_HAS_COLUMNS
 SIMD_FN void simd_store_columns(
     float *to, ptrdiff_t pitch, simd_f32 a, simd_f32 b, simd_f32 c, simd_f32 d) {
-    float fours[4 * 64]; /* vectors have at most 64 lanes that matter */
+    float fours[4 * 64]; /* in a vector of over 64 lanes, the first 16 of each all land in `a` */
     const ptrdiff_t lanes = SIMD_LANES < 64 ? SIMD_LANES : 64;
     simd_zip(&a, &c), simd_zip(&b, &d);
     simd_zip(&a, &b), simd_zip(&c, &d);
