@@ -9,9 +9,7 @@
 static inline int rope_aim_past(rope_pass *pass, int place, int count) {
     const rope_worker *worker = pass->worker;
     const int cells = pass->block_cells;
-    place += rope_min(rope_round_up(worker->layout.kernel->schedule[ROPE_AXIS_PREFETCH],
-                                    worker->layout.key_block),
-                      cells);
+    place += rope_min(worker->layout.prefetch, cells);
     const int in_values = place >= cells && place < 2 * cells;
     const int bytes = rope_aim(pass, in_values ? &worker->call.v : &worker->call.k,
                                place < cells ? place : place - cells, count);

@@ -2,15 +2,13 @@
  * products, Q by K and the weights by V. Its size is a call's keys. */
 #pragma once
 
-#include "../rotation/job.h"
 #include "prefetch.h"
+#include "state.h"
 
 /* These fix the order of the arithmetic, so they are not tuned. */
-#define ROPE_FEW_ROWS 32     /* up to this many query rows a KV head, scores are dot products */
-#define ROPE_BLOCK_CELLS 64  /* that share a running maximum; also the pitch of rows of scores */
-#define ROPE_PARTIAL_SUMS 16 /* of a dot product, and of a row's weights */
-#define ROPE_CHAIN 64        /* terms that a matrix product sums before it adds them to the rest */
-#define ROPE_LEAST_POWER (-100) /* a weight or a factor of 2 to this power is 0 */
+#define ROPE_FEW_ROWS 32    /* up to this many query rows a KV head, scores are dot products */
+#define ROPE_BLOCK_CELLS 64 /* that share a running maximum; also the pitch of rows of scores */
+#define ROPE_CHAIN 64       /* terms that a matrix product sums before it adds them to the rest */
 
 #define ROPE_MAX_TILE_ROWS 8
 
@@ -22,7 +20,7 @@ enum { ROPE_DECODE, ROPE_BATCH, ROPE_PREFILL, ROPE_ATTENTION_KINDS };
  * their widths; and the group. These are the fields of its schedule. */
 enum {
     ROPE_AXIS_KEY_BLOCK,  /* few rows: cells that a head takes at a time; 0: by their size */
-    ROPE_AXIS_ALL_HEADS,  /* few rows: the KV heads go through the cells together */
+    ROPE_AXIS_ALL_HEADS,  /* the KV heads go through the cells together, if they fit a panel */
     ROPE_AXIS_PREFETCH,   /* how many cells ahead; 0: not at all */
     ROPE_AXIS_PANEL_ROWS, /* many rows: those that share one packing of K and V */
     ROPE_AXIS_KEY_TABLE,  /* the keys' angles come from the rotation's table, where it has them */
@@ -37,8 +35,7 @@ typedef struct rope_row_list {
     rope_dtype dtype;
 } rope_row_list;
 
-/* One call of a tile. `rows` is a multiple of the tile's, right.count of 4 and right.width of 16.
- */
+/* One call of a tile. `rows` is a multiple of its own, right.count of 4 and right.width of 16. */
 typedef struct rope_product {
     /* In strips, each with some elements of every row: 16 of them for dot products, and otherwise
      * one strip of ROPE_BLOCK_CELLS. */
@@ -51,7 +48,7 @@ typedef struct rope_product {
     ptrdiff_t head_stride; /* and with right.offset this much larger */
     int overwrite;         /* many rows: the product replaces `out`, and is not added to it */
     rope_prefetcher *ahead;
-    int ahead_bytes;            /* to ask for for each head */
+    int ahead_bytes;            /* that each head prefetches */
     const float *const *angles; /* of each key, for a tile that rotates */
 } rope_product;
 
@@ -65,8 +62,8 @@ typedef struct rope_tile {
     int rows; /* 0 ends a list */
     int many_rows;
     int rotates; /* it rotates the keys, which must be half-split pairs and nothing else */
-    rope_dtype k_dtype,
-        v_dtype; /* that it reads; a cache of another type is widened to f32 first */
+    /* What it reads. A cache of another type is widened to f32 first. */
+    rope_dtype k_dtype, v_dtype;
     /* With few rows, out[r][j] = left[r] . right[j]. With many, it is `values`, and K comes
      * transposed. */
     void (*scores)(const rope_product *product);
@@ -85,31 +82,7 @@ typedef struct rope_visibility {
     uint32_t distance;        /* of the block's first cell from the token's own; signed */
 } rope_visibility;
 
-/* A query row's state over some cells is a row of floats: its weighted values padded to a multiple
- * of 16, ROPE_PARTIAL_SUMS sums of weights, and the integer m for which a weight is 2^(score - m).
- */
-static inline int rope_state_maximum(int width) { return width + ROPE_PARTIAL_SUMS; }
-static inline ptrdiff_t rope_state_pitch(int width) { return rope_state_maximum(width) + ROPE_PAD; }
-
-#define ROPE_NO_MAXIMUM 0xff7fffffU /* the bits of -FLT_MAX: the row has seen nothing yet */
-
-/* From 2^23 on, every float is an integer. */
-static inline float rope_truncate(float x) {
-    return rope_float_bits(&x) << 1 < 150U << 24 ? (float)(int32_t)x : x;
-}
-
-/* 2^(a - b) for integers with a <= b. */
-static inline float rope_power_of_two(float a, float b) {
-    const double power = rope_sub(a, b);
-    const uint32_t bits =
-        rope_within(-power, -ROPE_LEAST_POWER - 1) ? (uint32_t)(127 + (int)power) << 23 : 0;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* Turns columns `from` to `to` - 1 of some rows of scores into weights. Both are multiples of 16.
- */
+/* Turns columns `from` to `to` - 1 of rows of scores into weights. Both are multiples of 16. */
 typedef struct rope_softmax {
     float *scores, *states;
     const rope_visibility *visible; /* NULL: each row sees every column as it is */

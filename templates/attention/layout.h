@@ -15,13 +15,12 @@
 typedef struct rope_attention_layout {
     const rope_kernel *kernel;
     const rope_tile *tile;
-    int k_direct, v_direct; /* the tile reads the cache where it lies */
-    int64_t rows;           /* of a KV head */
-    int heads;              /* KV heads in a panel */
-    int panel_rows;         /* of each of them; a multiple of the tile's */
-    int64_t panels;         /* that one set of heads needs */
-    int key_block;          /* cells */
-    int span;               /* cells */
+    int k_direct, v_direct;        /* the tile reads the cache where it lies */
+    int64_t rows;                  /* of a KV head */
+    int heads;                     /* KV heads in a panel */
+    int panel_rows;                /* of each of them; a multiple of the tile's */
+    int64_t panels;                /* that one set of heads needs */
+    int span, key_block, prefetch; /* in cells; the last is a multiple of the key block */
 } rope_attention_layout;
 
 typedef struct rope_panel {
@@ -62,8 +61,7 @@ static inline int rope_rotates_in_halves(const rope_attention_call *call) {
            2 * rotation->pairs == rotation->head_dim && rotation->pairs % ROPE_PAD == 0;
 }
 
-/* Of a kernel's tiles that fit the call, takes the one that wastes least on padding and widening.
- */
+/* Of a kernel's tiles that fit the call, takes the one that pads and widens least. */
 static inline int rope_choose_tile(const rope_attention_call *call, rope_attention_layout *layout,
                                    const rope_kernel *kernel) {
     const rope_attention_spec *spec = &call->plan->spec;
@@ -139,11 +137,20 @@ static inline int rope_panel_heads(const rope_attention_call *call,
     return heads > 1 ? heads : 1;
 }
 
-static inline int rope_key_block(const rope_attention_call *call,
-                                 const rope_attention_layout *layout) {
+/* What was tuned for all heads together does not suit a head that has to go alone, as in a
+ * head-major cache. */
+static inline void rope_set_key_block(const rope_attention_call *call,
+                                      rope_attention_layout *layout) {
+    const int *schedule = layout->kernel->schedule;
     const ptrdiff_t cell_bytes = layout->heads * call->k.row_bytes;
-    const int tuned = layout->kernel->schedule[ROPE_AXIS_KEY_BLOCK];
-    return tuned ? tuned : cell_bytes >= 2048 ? 8 : cell_bytes >= 512 ? 16 : 32;
+    const int alone =
+        schedule[ROPE_AXIS_ALL_HEADS] && layout->heads == 1 && call->plan->spec.kv_heads > 1;
+    layout->key_block = schedule[ROPE_AXIS_KEY_BLOCK];
+    layout->prefetch = schedule[ROPE_AXIS_PREFETCH];
+    if (!layout->tile->many_rows && (alone || !layout->key_block)) {
+        layout->key_block = cell_bytes >= 2048 ? 8 : cell_bytes >= 512 ? 16 : 32;
+        layout->prefetch = 2 * layout->key_block;
+    }
 }
 
 /* Fails only for a kernel that was forced on a call that it cannot do. */
@@ -165,7 +172,7 @@ static inline int rope_lay_out(const rope_attention_call *call, rope_attention_l
     layout->panel_rows = rope_panel_rows(call, layout, cells, nth);
     layout->panels = (layout->rows - 1) / layout->panel_rows + 1;
     layout->heads = rope_panel_heads(call, layout, cells, nth);
-    layout->key_block = rope_key_block(call, layout);
+    rope_set_key_block(call, layout);
     return 1;
 }
 

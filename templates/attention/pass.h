@@ -45,8 +45,7 @@ static inline int rope_aim(rope_pass *pass, const rope_view *view, int first, in
     ahead->piece = 0, ahead->pieces = rope_heads_adjoin(view) ? 1 : heads;
     ahead->piece_bytes = view->row_bytes + (heads - ahead->pieces) * view->head.stride;
     count = (int)(ahead->end_cell - ahead->cell);
-    if (!count || !pass->worker->layout.kernel->schedule[ROPE_AXIS_PREFETCH] ||
-        (view == &call->v && call->v_is_k))
+    if (!count || !pass->worker->layout.prefetch || (view == &call->v && call->v_is_k))
         return 0;
     rope_next_piece(ahead);
     rope_touch_pages(ahead);

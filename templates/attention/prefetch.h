@@ -71,8 +71,7 @@ ROPE_INLINE uintptr_t rope_share_of_lines(int bytes, int shares) {
     return (uintptr_t)rope_ceil_div(bytes, shares * ROPE_LINE_BYTES) * ROPE_LINE_BYTES;
 }
 
-/* Asks for the last line of each page of a piece, so that their addresses are translated together.
- */
+/* Asks for the last line of each page of a piece, so that misses in the TLB overlap. */
 static inline void rope_touch_pages(const rope_prefetcher *ahead) {
     for (uintptr_t line = ahead->at | (ROPE_PAGE_BYTES - ROPE_LINE_BYTES); line < ahead->stop;
          line += ROPE_PAGE_BYTES)

@@ -1,5 +1,4 @@
-/* A thread's share of the scratch. Its size follows from the counts alone, whichever kernel runs.
- */
+/* A thread's share of the scratch. Its size does not depend on the kernel. */
 #pragma once
 
 #include "layout.h"

@@ -19,8 +19,7 @@ static inline void rope_store_test_level(void *row, int index, rope_dtype dtype,
         block[2 + i % 16] = (unsigned char)(i < 16 ? level : block[2 + i % 16] | level << 4);
 }
 
-/* Whether both of a tile's products give every row the known bits, from equal rows of fixed data.
- */
+/* Whether a tile's products give every row the known bits, from equal rows of fixed data. */
 static inline int rope_tile_is_right(const rope_tile *tile) {
     enum { count = 4, width = 96 }; /* the width reaches a product's every loop */
     static const uint64_t known_answers[] = {UINT64_C(0x46aedde70fa8a124),

@@ -6,7 +6,11 @@
 #include "rows.h"
 
 #if defined(__GNUC__)
+#if defined(__OPTIMIZE__)
 #define ROPE_INLINE static inline __attribute__((always_inline))
+#else /* each inlined call would keep its own variables on the stack */
+#define ROPE_INLINE static inline
+#endif
 /* On a cache line, so that its loops lie the same way wherever it is timed or used. */
 #define ROPE_KERNEL static inline __attribute__((aligned(64)))
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its buffer */

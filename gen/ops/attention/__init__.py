@@ -113,19 +113,16 @@ def _few_row_schedules(key: Record) -> Iterator[Schedule]:
 
 
 def _searched_for_many(target: Target) -> Iterator[Tile]:
-    heights = (
-        (6, 5, 4) if target.registers == 16 else (5, 4, 8) if target.indexed_lanes else (6, 4, 8)
-    )
-    for rows in heights:
-        yield many_row_tile(rows, target)
+    heights = (5, 4, 8) if target.indexed_lanes else (6, 4, 8 if target.registers > 16 else 5)
+    return (many_row_tile(rows, target) for rows in heights)
 
 
 def _many_row_schedules(key: Record) -> Iterator[Schedule]:
     yield Schedule()
     yield Schedule(prefetch=0)
-    yield from (
-        Schedule(panel_rows=rows) for rows in (192, 64) if rows < key["tokens"] * key["group"]
-    )
+    for rows in (192, 64):
+        if rows < key["tokens"] * key["group"]:
+            yield Schedule(panel_rows=rows)
     if key["unrotated"]:
         yield Schedule(table=True)
 
@@ -136,16 +133,17 @@ def _packs(key: Record, tensor: str, reader: Product) -> bool:
 
 
 def _candidate(key: Record, tiles: list[Tile], schedule: Schedule, target: Target) -> Candidate:
-    """Any tile after the first takes the calls that the first cannot."""
+    """It is named rope_attention_TARGET_PRODUCTS_SCHEDULE, where a product is FORM_DTYPE_TILE.
+    Any tile after the first takes the calls that the first cannot."""
     tile = tiles[0]
     products = {"k": tile.scores, "v": tile.values}
     parts = dict.fromkeys(each.name for each in products.values())
     kernel = _kernel("_".join(["rope_attention", target.name, *parts]), tiles, target)
+    packed = "".join(name for name, each in products.items() if _packs(key, name, each))
     axes: dict[str, str | int] = {
         "target": target.name,
         "tile": f"{tile.rows}x{tile.values.columns}",
-        "packed": "".join(name for name, each in products.items() if _packs(key, name, each))
-        or "none",
+        "packed": packed or "none",
         "prefetch": schedule.prefetch,
     }
     if tile.many_rows:

@@ -47,8 +47,8 @@ class Product:
 
     @property
     def fits(self) -> bool:
-        factors = self.rows if self.indexed else 1
         """Its sums and what it loads fit the registers."""
+        factors = self.rows if self.indexed else 1
         loaded = self.columns
         if self.quantised:  # it loads two vectors at once, and needs a scale
             loaded = 3 * loaded if self.form == "dots" else loaded + loaded // 2
