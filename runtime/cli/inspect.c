@@ -28,7 +28,7 @@ const command inspect_command = {
     .name = "inspect",
     .operands = "[MODEL]",
     .max_operands = 1,
-    .summary = "Show a model's rotation, and the key or default that each value came from.",
+    .summary = "Show a model's rotation and attention, and where each value came from.",
     .examples = "  ropetune inspect path/to/config.json\n"
                 "  ropetune inspect model.gguf --json --seq-len 8192\n"
                 "  ropetune inspect qwen3-8b --scaling yarn --factor 4 "

@@ -152,6 +152,53 @@ static const architecture architectures[] = {
     {"gptj", .refusal = "llama.cpp names but cannot load, so nothing fixes its layout"},
 };
 
+#define ENCODER_WINDOW (ATTENTION_BIDIRECTIONAL | ATTENTION_SYMMETRIC)
+#define WINDOW_4096 "'attention.sliding_window': 4096"
+
+static const attention_rules attentions[] = {
+    /* Windows. llama.cpp ignores Phi-3's, which the model has. */
+    {"lfm2 moshi phi3 phimoe", .traits = ATTENTION_ALL_SLIDE},
+    {"afmoe", .traits = ATTENTION_OPTIONAL_WINDOW},
+    {"smollm3", .traits = ATTENTION_NO_WINDOW},
+    {"exaone4", .defaults = WINDOW_4096},
+    {"llama4", .traits = ATTENTION_CHUNKED},
+
+    /* Scales and softcaps. */
+    {"gemma2", .traits = ATTENTION_SOFTCAP, .hidden_scale_layers = 46,
+     .defaults = WINDOW_4096 ", 'attn_logit_softcapping': 50"},
+    {"gemma3", .hidden_scale_layers = 62},
+    {"gemma3n gemma4 gemma4-assistant", .traits = ATTENTION_UNSCALED},
+    {"granite granitehybrid granitemoe graniteswitch limite", .scale_key = "attention.scale"},
+    {"grok", .traits = ATTENTION_SOFTCAP, .scale_key = "attention.output_scale",
+     .defaults = "'attention.output_scale': 0.08838834764831845, 'attn_logit_softcapping': 30"},
+    {"jais", .traits = ATTENTION_MUP},
+
+    /* Sinks. */
+    {"gpt-oss gptoss", .traits = ATTENTION_SINKS},
+    {"flint", .traits = ATTENTION_SINKS | ATTENTION_LISTED_WINDOWS},
+    {"granite_swa", .traits = ATTENTION_SINKS | ATTENTION_LISTED_WINDOWS,
+     .scale_key = "attention.scale"},
+    {"mimo2", .traits = ATTENTION_SLIDING_SINKS},
+
+    /* Encoders and diffusion models. */
+    {"dream llada llada-moe rnd1", .traits = ATTENTION_BIDIRECTIONAL},
+    {"eurobert jina-bert-v3 neo-bert nomic-bert nomic-bert-moe tiny-voca",
+     .defaults = "'attention.causal': false"},
+    {"gemma-embedding modern-bert", .traits = ENCODER_WINDOW},
+    {"gemma-embedding2", .traits = ENCODER_WINDOW | ATTENTION_UNSCALED},
+
+    {"deepseek32 dots3note glm-dsa hy_v4 minimax-m3 mistral-large4 qwen4exp",
+     .refusal = "has sparse attention"},
+    {"dflash", .refusal = "is a draft whose attention depends on its target model"},
+};
+
+attention_rules architecture_attention(const char *name) {
+    for (int i = 0; i < COUNT_OF(attentions); i++)
+        if (text_among(name, attentions[i].names))
+            return attentions[i];
+    return (attention_rules){0};
+}
+
 static bool holds(const architecture *row, const char *name, const json *keys) {
     if (!text_among(name, row->names))
         return false;

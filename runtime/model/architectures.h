@@ -58,3 +58,32 @@ typedef struct {
 
 /* The first row that holds for a file with these keys, or NULL if the name is unknown. */
 const architecture *architecture_find(const char *name, const json *keys);
+
+typedef enum {
+    /* Without these, the layers that slide by the architecture's period have the window. */
+    ATTENTION_NO_WINDOW = 1 << 0,
+    ATTENTION_OPTIONAL_WINDOW = 1 << 1, /* a file that states none has none */
+    ATTENTION_ALL_SLIDE = 1 << 2,       /* if a window is stated */
+    ATTENTION_LISTED_WINDOWS = 1 << 3,  /* the file says which layers slide */
+    ATTENTION_SYMMETRIC = 1 << 4,       /* half of the window lies on each side */
+    ATTENTION_CHUNKED = 1 << 5,
+
+    ATTENTION_UNSCALED = 1 << 6,
+    ATTENTION_MUP = 1 << 7, /* the scale is 1 / head_dim */
+    ATTENTION_SOFTCAP = 1 << 8,
+    ATTENTION_SINKS = 1 << 9,
+    ATTENTION_SLIDING_SINKS = 1 << 10,
+    ATTENTION_BIDIRECTIONAL = 1 << 11, /* whatever attention.causal says */
+} attention_trait;
+
+/* How an architecture's attention departs from the plain kind. */
+typedef struct {
+    const char *names;
+    unsigned traits;
+    int hidden_scale_layers; /* with so many layers, the hidden size sets the scale */
+    const char *scale_key;   /* the key that holds the scale, unless it is 0 */
+    const char *defaults;
+    const char *refusal; /* why it cannot be expressed */
+} attention_rules;
+
+attention_rules architecture_attention(const char *name); /* zeroed for the plain kind */

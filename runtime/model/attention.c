@@ -76,23 +76,31 @@ static bool apply_flags(model_attention *attention, const options *flags, failur
     return true;
 }
 
+static void set_usual_scale(model_attention *attention) {
+    attention->spec.scale = 1 / sqrt(attention->spec.head_dim);
+    credit(attention, "scale", text_format("%d^-0.5", attention->spec.head_dim));
+}
+
 /* `rope` is the layer's rotation, or NULL. */
-static void spell_out(model_attention *attention, const model_rope *rope, bool scale_is_final) {
+static void spell_out(model_attention *attention, const model_rope *rope, const options *flags) {
     rope_attention_spec *spec = &attention->spec;
     if (!spec->value_dim) {
         spec->value_dim = spec->head_dim;
         credit(attention, "value_dim", text_format("head_dim"));
     }
-    if (spec->scale == 0) {
-        spec->scale = 1 / sqrt(spec->head_dim);
-        credit(attention, "scale", text_format("head_dim^-0.5"));
+    if (spec->scale == 0)
+        set_usual_scale(attention);
+    const bool is_latent = attention->shared_dim || (rope && rope->shared_key);
+    if (is_latent && !option_text(flags, "kv-heads")) {
+        spec->kv_heads = spec->q_heads;
+        credit(attention, "kv_heads", text_format("MLA, expanded: as many as query heads"));
     }
     if (!rope)
         return;
     attention->alibi = rope_is_alibi(&rope->spec);
     const rope_scaling *scaling = &rope->spec.scaling;
     const double gain = rope_yarn_gain(scaling->factor, scaling->mscale_all_dim);
-    if (rope->shared_key && gain != 1 && !scale_is_final) {
+    if (rope->shared_key && gain != 1 && !option_text(flags, "scale")) {
         spec->scale *= gain * gain;
         credit(attention, "scale",
                text_format("%s, times YaRN's gain for mscale_all_dim squared",
@@ -145,6 +153,9 @@ bool attention_settle(model *loaded, const options *flags, const char *file, fai
         const int rope = loaded->layer_ropes[layer];
         if (!own->sources)
             own->sources = json_new_map();
+        /* Flags that turn MLA into its absorbed form must leave its scale alone. */
+        if (own->shared_dim && own->spec.scale == 0)
+            set_usual_scale(own);
         if (!apply_flags(own, flags, why))
             return false;
         loaded->layer_attentions[layer] = -1;
@@ -153,7 +164,7 @@ bool attention_settle(model *loaded, const options *flags, const char *file, fai
             *own = (model_attention){0};
             continue;
         }
-        spell_out(own, rope < 0 ? NULL : &loaded->ropes[rope], option_text(flags, "scale"));
+        spell_out(own, rope < 0 ? NULL : &loaded->ropes[rope], flags);
         check(own, file, refusal);
         loaded->layer_attentions[layer] = keep_distinct(loaded, layer);
     }
@@ -168,9 +179,8 @@ json *attention_spec_record(const rope_attention_spec *spec) {
     json *record = json_new_map();
     for (const attention_field *each = attention_fields; each->name; each++) {
         const double value = attention_value(spec, each);
-        if (value != 0)
-            json_set(record, each->name,
-                     each->is_whole ? json_new_int((int64_t)value) : json_new_number(value));
+        json_set(record, each->name,
+                 each->is_whole ? json_new_int((int64_t)value) : json_new_number(value));
     }
     return record;
 }

@@ -24,7 +24,7 @@ const char *attention_source(const model_attention *attention, const char *name)
  * Only a malformed flag is a failure: any other fault becomes the model's attention_refusal. */
 bool attention_settle(model *loaded, const options *flags, const char *file, failure *why);
 
-/* The fields that are set, under their C names. */
+/* The fields under their C names. */
 json *attention_spec_record(const rope_attention_spec *spec);
 
 /* For result.json: {"layers": [an index or -1 for each layer], "specs": [...]}. */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "front/spec.h"
+#include "model/config_attention.h"
 #include "model/config_base.h"
 #include "model/config_heads.h"
 #include "model/config_layers.h"
@@ -145,6 +146,7 @@ void config_read(reader *in, json *root) {
         json_set(layer_types, from.layer_type, NULL);
     }
     config_check_unused(&from, top, layer_types);
+    config_read_attention(&from);
     json_free(layer_types);
     json_free(from.family.defaults);
 }

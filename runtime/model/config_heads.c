@@ -5,12 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Where the family has a default, a null in the file still means "derive it". */
-static field nullable(const config *from, const char *key) {
-    const field stated = config_for_layer(from, key);
-    return json_has(from->text.value, key) ? stated : field_or(stated, config_default(from, key));
-}
-
 /* Gemma 4's full attention has heads of its own, unless per_layer_config describes them. */
 static bool has_global_heads(const config *from) {
     return config_reads(from, "global_head_dim") && config_layer_is(from, "full_attention") &&
@@ -39,7 +33,7 @@ static int read_key_heads(const config *from, int q_heads) {
         !take_bool(in, config_special(from, "new_decoder_architecture"), NULL, false))
         return take_bool(in, shared, "kv_heads", true) ? 1 : q_heads;
 
-    field heads = nullable(from, "num_key_value_heads");
+    field heads = config_nullable(from, "num_key_value_heads");
     const field grouped = config_special(from, "multi_query_attention");
     if (take_bool(in, grouped, NULL, false))
         heads = reader_needed(in, config_value(from, "multi_query_group_num"), "kv-heads");
@@ -54,7 +48,7 @@ static int read_key_heads(const config *from, int q_heads) {
     return multiplied ? count * (int)json_number(multiple) : count;
 }
 
-static bool is_latent(const config *from) {
+bool config_is_latent(const config *from) {
     return config_special(from, "qk_rope_head_dim").value != NULL;
 }
 
@@ -69,8 +63,8 @@ void config_read_heads(const config *from, rope_spec *spec) {
 
     const field hidden_size = config_value(from, "hidden_size");
     take(in, hidden_size, NULL); /* it matters only where no width is stated */
-    field width = nullable(from, "head_dim");
-    if (is_latent(from)) {
+    field width = config_nullable(from, "head_dim");
+    if (config_is_latent(from)) {
         take(in, width, NULL); /* transformers overwrites it */
         take(in, config_stated(from, "kv_lora_rank"), NULL);
         return;
@@ -118,8 +112,7 @@ static void read_width(const config *from, field block, rope_spec *spec) {
     }
 }
 
-/* MLA: the slice ends the query head, and one key of that width serves all heads. */
-static void read_latent_width(const config *from, model_rope *rope) {
+void config_read_latent_width(const config *from, model_rope *rope) {
     reader *in = from->in;
     rope_spec *spec = &rope->spec;
     const field plain = reader_needed(in, config_value(from, "qk_nope_head_dim"), "rotary-offset");
@@ -167,8 +160,8 @@ static void read_axes(const config *from, model_rope *rope) {
 }
 
 void config_read_slice(const config *from, field block, model_rope *rope) {
-    if (is_latent(from))
-        read_latent_width(from, rope);
+    if (config_is_latent(from))
+        config_read_latent_width(from, rope);
     else
         read_width(from, block, &rope->spec);
     read_layout(from, rope);

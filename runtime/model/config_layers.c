@@ -182,11 +182,11 @@ bool config_enter_layer(config *from, int layer, int count) {
     from->layer_base = take_layer_entry(from->in, config_special(from, "layer_rope_theta"), layer);
 
     /* All are asked, so that each takes its keys. */
-    bool rotates = text_among(from->layer_type, ROTATING_LAYER_TYPES);
+    from->attends = !lacks_attention(from) && text_among(from->layer_type, ROTATING_LAYER_TYPES);
+    from->attends_across = lists_layer(from, config_special(from, "cross_attention_layers"));
+    bool rotates = from->attends && !from->attends_across;
     rotates &= !skips_full_attention(from);
-    rotates &= !lacks_attention(from);
     rotates &= !skips_rope(from);
-    rotates &= !lists_layer(from, config_special(from, "cross_attention_layers"));
     rotates &= take_number(from->in, from->layer_base, NULL, 1) > 0;
     return rotates;
 }

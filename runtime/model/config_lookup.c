@@ -68,6 +68,11 @@ field config_for_layer(const config *from, const char *key) {
     return general;
 }
 
+field config_nullable(const config *from, const char *key) {
+    const field stated = config_for_layer(from, key);
+    return json_has(from->text.value, key) ? stated : field_or(stated, config_default(from, key));
+}
+
 field config_length(const config *from) {
     return reader_or_flag(from->in, config_value(from, "max_position_embeddings"), "max-position");
 }

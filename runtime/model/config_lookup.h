@@ -20,6 +20,8 @@ typedef struct {
     const char *layer_type; /* "full_attention", "sliding_attention" and so on */
     field layer_keys;       /* keys that hold for this layer alone */
     field layer_base;       /* its entry in layer_rope_theta */
+    bool attends;
+    bool attends_across; /* to an image, rather than to the text */
 } config;
 
 bool config_has_trait(const config *from, family_trait trait);
@@ -37,6 +39,9 @@ field config_special(const config *from, const char *key);
  */
 field config_for_layer(const config *from, const char *key);
 field config_for_sliding(const config *from, const char *key);
+
+/* The layer's value or the family's default. A null in the file stands, and is not the default. */
+field config_nullable(const config *from, const char *key);
 
 /* The context length, which --max-position supplies if nothing else does. */
 field config_length(const config *from);

@@ -16,6 +16,10 @@ static const unsigned char table_text[] = {
 #include "config_keys.inc"
 };
 
+static json *new_table(void) {
+    return json_parse((const char *)table_text, sizeof table_text, "", &(failure){0});
+}
+
 /* Takes each value in `copy` that `original` has too, under the same keys. */
 static void take_copies(reader *in, json *copy, const json *original) {
     json_member each = {0};
@@ -143,7 +147,7 @@ void config_check_unused(const config *from, field root, const json *layer_types
     reader *in = from->in;
     if (in->failed || !in->into->rope_count)
         return;
-    json *table = json_parse((const char *)table_text, sizeof table_text, "", &(failure){0});
+    json *table = new_table();
     const json *restatements = json_get(table, "restatements");
     take_agreeing_keys(from, from->text, restatements);
     take_agreeing_keys(from, root, restatements);
@@ -162,6 +166,33 @@ void config_check_unused(const config *from, field root, const json *layer_types
     if (from->family.name)
         harmless = with_patterns(harmless, json_get(table, "harmless_in_known_families"));
     reader_refuse_unused(in, root, harmless);
+    free(harmless);
+    json_free(table);
+}
+
+void config_check_attention_keys(config *from) {
+    reader *in = from->in;
+    json *table = new_table();
+    const json *lists = json_get(table, "attention");
+    char *suspect = with_patterns(text_format("%s", ""), json_get(lists, "suspect"));
+    char *left = with_patterns(text_format("%s", ""), json_get(lists, "left_to_engine"));
+    char *harmless = text_format("%s", json_text_at(from->family.attention, "harmless"));
+    harmless = with_patterns(harmless, json_get(lists, "harmless"));
+    const attention_keys keys = {suspect, left, harmless};
+    reader_check_attention_keys(in, from->text, &keys);
+    reader_check_attention_keys(in, from->block, &(attention_keys){"", left, harmless});
+    reader_check_attention_keys(in, field_in(from->text, "attn_config"), &keys);
+    for (int layer = 0; layer < in->into->layer_count && !in->failed; layer++) {
+        config_enter_layer(from, layer, in->into->layer_count);
+        if (from->layer_keys.value)
+            reader_check_attention_keys(in, from->layer_keys, &keys);
+    }
+    json_member usual = {0};
+    while (json_next(json_get(from->family.attention, "defaults"), &usual))
+        if (patterns_match(left, usual.key) && !json_has(from->text.value, usual.key))
+            json_set(in->into->left_to_engine, usual.key, json_share(usual.value));
+    free(suspect);
+    free(left);
     free(harmless);
     json_free(table);
 }

@@ -38,11 +38,11 @@ static const char *key_listing(const json *map, const char *type) {
     return NULL;
 }
 
-static json *find_row(const char *type) {
+static json *find_row(const char *table, const char *type) {
     char *text_type = text_format("%s_text", type);
     json *exact = NULL, *of_text = NULL;
     json_member each = {0};
-    while (json_next(section("families"), &each)) {
+    while (json_next(section(table), &each)) {
         if (text_among(type, each.key))
             exact = each.value;
         if (text_among(text_type, each.key))
@@ -90,7 +90,10 @@ family family_find(const char *type, const json *keys) {
     const json *signature = find_signature(name, keys);
     if (signature)
         name = json_text_at(signature, "family");
-    family found = {.name = name, .row = find_row(name), .defaults = json_new_map()};
+    family found = {.name = name,
+                    .row = find_row("families", name),
+                    .attention = find_row("attention", name),
+                    .defaults = json_new_map()};
     if (!found.row) {
         found.name = NULL;
         found.refusal = key_listing(section("refusals"), type);
@@ -106,6 +109,8 @@ family family_find(const char *type, const json *keys) {
 
 const char *family_spellings(const family *kind, const char *key) {
     const json *own = json_get(json_get(kind->row, "spellings"), key);
+    if (!own)
+        own = json_get(json_get(kind->attention, "spellings"), key);
     const json *common = json_get(section("spellings"), key);
     return own || common ? json_text(own ? own : common) : key;
 }

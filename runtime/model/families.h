@@ -9,6 +9,7 @@
  *   refusals    for a reason, the model types that cannot be tuned
  *   unknown     the row for any other model_type
  *   families    a row for each model_type, or for each _class_name of diffusers
+ *   attention   rows for the families whose attention is not plain and causal
  *
  * Every member of a row is optional:
  *
@@ -25,7 +26,21 @@
  *   requires    keys that the file must have
  *   refuses     keys that change the rotation in a way that is not covered
  *   period      one layer in so many has full attention, and no key changes that
- *   sliding_key_multiple   sliding layers have so many times the key heads */
+ *   sliding_key_multiple   sliding layers have so many times the key heads
+ *
+ * And so is every member of a row of "attention":
+ *
+ *   defaults, spellings, harmless   as above, for the keys of the attention
+ *   refusal     why the attention cannot be expressed
+ *   slides      the family has a window. Unless the file lists layer_types, it is in these layers:
+ *               by_type (as for the rotation), a period of L and G for local and global, all,
+ *               from_max_window_layers, even_below_max_window_layers, unrotated, or as_listed
+ *   window_spans_both_sides   the stated window is twice what a token sees on one side
+ *   scale       a fixed scale
+ *   scale_width_share   the scale is that of a head so many times as wide
+ *   values      MLA: without v_head_dim, V has this width
+ *   sinks       all or sliding: the layers that have them
+ *   bidirectional   true for an encoder */
 #pragma once
 
 #include "base/json.h"
@@ -58,7 +73,7 @@ typedef enum {
 typedef struct {
     const char *name;    /* as found in the table; NULL for an unknown family */
     const char *refusal; /* why an unknown family cannot be tuned, or NULL */
-    json *row;
+    json *row, *attention;
     json *defaults; /* a new map, with the shape under the keys of config.json */
     unsigned traits;
 } family;

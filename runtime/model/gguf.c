@@ -1,62 +1,17 @@
 #include "model/gguf.h"
 
 #include "front/spec.h"
+#include "model/gguf_attention.h"
 #include "model/gguf_file.h"
 #include "model/gguf_layers.h"
 #include "model/gguf_scaling.h"
 
 #include <string.h>
 
-/* A key for which sliding layers may have a value of their own, under its name and "_swa". */
-static field key_by_kind(const gguf *from, const char *key, bool slides) {
-    char own_key[64];
-    snprintf(own_key, sizeof own_key, "%s_swa", key);
-    const field common = gguf_key(from, key);
-    const bool may_slide = from->rules.period && !gguf_is(from, ARCH_OTHERS_RECURRENT);
-    const field own = may_slide ? gguf_key(from, own_key) : (field){0};
-    gguf_confirm(from, own_key, json_number(common.value));
-    return slides && own.value ? own : common;
-}
-
-static int read_head_dim(const gguf *from, bool slides, field heads) {
-    const field plain = key_by_kind(from, "attention.key_length", slides);
-    const field mla = key_by_kind(from, "attention.key_length_mla", slides);
-    const field width = json_number(mla.value) == 0 || gguf_is(from, ARCH_LATENT_MLA_LENGTH)
-                            ? plain
-                            : field_or(mla, plain);
-    const field hidden_size = gguf_key(from, "embedding_length");
-    /* Where head counts differ between layers, the first layer's sets the width for all. */
-    const field first = gguf_layer_key(from, "attention.head_count", 0);
-    return take_head_dim(from->in, width, hidden_size,
-                         json_number(first.value) > 0 ? first : heads);
-}
-
-/* False for a layer with no heads, which has no attention. */
-static bool read_heads(const gguf *from, int layer, bool slides, rope_spec *spec) {
-    reader *in = from->in;
-    const field heads =
-        reader_needed(in, gguf_layer_key(from, "attention.head_count", layer), "q-heads");
-    const bool listed = json_length(gguf_key(from, "attention.head_count").value);
-    spec->q_heads = take_int(in, heads, "q_heads", !listed, MODEL_MAX_HEADS, 0);
-
-    /* A single 0 is Ollama's way to leave the count out. */
-    const bool unset = json_number(gguf_key(from, "attention.head_count_kv").value) == 0;
-    const field kv_heads =
-        unset ? (field){0} : gguf_layer_key(from, "attention.head_count_kv", layer);
-    reader_credit(in, "kv_heads", "as many as query heads");
-    spec->kv_heads = take_int(in, kv_heads, "kv_heads", 0, MODEL_MAX_HEADS, spec->q_heads);
-    if (!spec->q_heads || !spec->kv_heads)
-        return false;
-    spec->head_dim = read_head_dim(from, slides, heads);
-    spec->max_position =
-        take_int(in, gguf_key(from, "context_length"), "max_position", 0, INT32_MAX, 0);
-    return true;
-}
-
 static void read_slice(const gguf *from, bool slides, model_rope *rope) {
     reader *in = from->in;
     rope_spec *spec = &rope->spec;
-    field width = key_by_kind(from, "rope.dimension_count", slides);
+    field width = gguf_key_by_kind(from, "rope.dimension_count", slides);
     rope->shared_key = gguf_is(from, ARCH_MLA);
     if (rope->shared_key)
         width = reader_needed(in, width, "rotary-dim");
@@ -102,7 +57,7 @@ static void read_layout(const gguf *from, rope_spec *spec) {
 }
 
 static void read_base(const gguf *from, bool slides, rope_spec *spec) {
-    const field base = key_by_kind(from, "rope.freq_base", slides);
+    const field base = gguf_key_by_kind(from, "rope.freq_base", slides);
     /* A base of 0 stands for one that the converter did not find in the config. */
     if (json_number(gguf_peek(from, "rope.freq_base").value) == 0 && !base.value &&
         !option_text(from->in->flags, "base"))
@@ -133,7 +88,7 @@ static bool read_layer(const gguf *from, int layer, model_rope *rope) {
     const bool slides = gguf_slides(from, layer);
     if (gguf_is(from, ARCH_TWO_ROPES) && gguf_has_sliding(from))
         snprintf(rope->name, sizeof rope->name, slides ? "sliding_attention" : "full_attention");
-    if (!gguf_rotates(from, layer) || !read_heads(from, layer, slides, &rope->spec))
+    if (!gguf_rotates(from, layer) || !gguf_read_heads(from, layer, slides, &rope->spec))
         return false;
     if (read_alibi(from, &rope->spec))
         return true;
@@ -173,5 +128,7 @@ void gguf_read(reader *in) {
         model_rope rope = {.name = "default"};
         reader_add_layer(in, read_layer(&from, layer, &rope) ? &rope : NULL);
     }
+    gguf_check_unused(&from);
+    gguf_read_attention(&from);
     gguf_close(&from);
 }

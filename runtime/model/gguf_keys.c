@@ -65,8 +65,9 @@ static const char harmless_if_known[] =
     /* Draft models. */
     "*.target_* *.block_size *.has_confidence_head lilicorr.*";
 
-static json *parse_defaults(const char *members, failure *why) {
-    char *text = text_format("{%s}", members ? members : "");
+static json *parse_defaults(const char *members, const char *more, failure *why) {
+    char *text = text_format("{%s%s%s}", members ? members : "", members && more ? ", " : "",
+                             more ? more : "");
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
     json *defaults = json_parse(text, strlen(text), "the table of architectures", why);
@@ -84,16 +85,20 @@ gguf gguf_open(reader *in) {
         reader_refuse_family(in, from.name, row->refusal);
     else
         from.rules = *row;
-    from.defaults = parse_defaults(from.rules.defaults, in->why);
+    from.attention = architecture_attention(json_text(from.name.value));
+    from.defaults = parse_defaults(from.rules.defaults, from.attention.defaults, in->why);
     if (!row && json_number(gguf_key(&from, "attention.kv_lora_rank").value) > 0)
         from.rules.traits = ARCH_MLA;
     return from;
 }
 
-void gguf_close(gguf *from) {
+void gguf_check_unused(const gguf *from) {
     char *patterns = text_format("%s %s", harmless, gguf_is_known(from) ? harmless_if_known : "");
     reader_refuse_unused(from->in, from->all, patterns);
     free(patterns);
+}
+
+void gguf_close(gguf *from) {
     json_free(from->all.value);
     json_free(from->defaults);
 }
@@ -174,6 +179,16 @@ field gguf_layer_key(const gguf *from, const char *key, int layer) {
     const field given = gguf_key(from, key);
     const bool listed = json_kind_of(given.value) == JSON_LIST;
     return listed ? take_layer_entry(from->in, given, layer) : given;
+}
+
+field gguf_key_by_kind(const gguf *from, const char *key, bool slides) {
+    char own_key[64];
+    snprintf(own_key, sizeof own_key, "%s_swa", key);
+    const field common = gguf_key(from, key);
+    const bool may_slide = from->rules.period && !gguf_is(from, ARCH_OTHERS_RECURRENT);
+    const field own = may_slide ? gguf_key(from, own_key) : (field){0};
+    gguf_confirm(from, own_key, json_number(common.value));
+    return slides && own.value ? own : common;
 }
 
 void gguf_pass_over(const gguf *from, const char *const *keys) {

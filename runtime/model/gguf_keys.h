@@ -8,6 +8,7 @@ typedef struct {
     reader *in;
     field all, name;    /* every key and RoPE tensor, and general.architecture */
     architecture rules; /* zeroed if the architecture is unknown */
+    attention_rules attention;
     json *defaults;
     int layers;
 } gguf;
@@ -15,7 +16,9 @@ typedef struct {
 /* Loads in->file, and finds its architecture. */
 gguf gguf_open(reader *in);
 
-/* Refuses the file for any key that was not used and could matter, and frees it. */
+/* Refuses the file for any key that was not used and could matter to the rotation. */
+void gguf_check_unused(const gguf *from);
+
 void gguf_close(gguf *from);
 
 static inline bool gguf_is(const gguf *from, unsigned trait) { return from->rules.traits & trait; }
@@ -31,6 +34,9 @@ field gguf_key(const gguf *from, const char *key);
 
 /* The same for a key that holds either one value for all layers, or a list. */
 field gguf_layer_key(const gguf *from, const char *key, int layer);
+
+/* A key for which sliding layers may have a value of their own, under its name and "_swa". */
+field gguf_key_by_kind(const gguf *from, const char *key, bool slides);
 
 /* Counts these keys as used, where they are known to have no effect. The list ends with NULL. */
 void gguf_pass_over(const gguf *from, const char *const *keys);

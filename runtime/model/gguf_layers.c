@@ -72,7 +72,7 @@ static bool lists_headless_layers(const gguf *from) {
     return false;
 }
 
-static bool is_recurrent(const gguf *from, int layer) {
+bool gguf_is_recurrent(const gguf *from, int layer) {
     if (gguf_is_known(from) && !gguf_is(from, ARCH_OTHERS_RECURRENT))
         return false;
     const field stated = gguf_layer_key(from, "attention.recurrent_layers", layer);
@@ -84,8 +84,7 @@ static bool is_recurrent(const gguf *from, int layer) {
     return !is_full(from, layer, period_in(from, interval));
 }
 
-/* mllama lists the layers that attend to an image instead of the text. */
-static bool attends_across(const gguf *from, int layer) {
+bool gguf_attends_across(const gguf *from, int layer) {
     const field list = gguf_key(from, "attention.cross_attention_layers");
     if (list.value && json_kind_of(list.value) != JSON_LIST)
         reader_refuse_value(from->in, list, "a list of layers");
@@ -97,7 +96,7 @@ static bool attends_across(const gguf *from, int layer) {
 
 bool gguf_rotates(const gguf *from, int layer) {
     const field stated = gguf_layer_key(from, "attention.rope_pattern", layer);
-    if (attends_across(from, layer) || is_recurrent(from, layer))
+    if (gguf_attends_across(from, layer) || gguf_is_recurrent(from, layer))
         return false;
     if (stated.value || !gguf_has_sliding(from))
         return take_bool(from->in, stated, NULL, true);
@@ -107,4 +106,38 @@ bool gguf_rotates(const gguf *from, int layer) {
         layer < count_of(from, "leading_dense_block_count", MODEL_MAX_LAYERS))
         return true;
     return !gguf_is(from, ARCH_ONLY_SLIDING) || gguf_slides(from, layer);
+}
+
+static int read_head_dim(const gguf *from, bool slides, field heads) {
+    const field plain = gguf_key_by_kind(from, "attention.key_length", slides);
+    const field mla = gguf_key_by_kind(from, "attention.key_length_mla", slides);
+    const field width = json_number(mla.value) == 0 || gguf_is(from, ARCH_LATENT_MLA_LENGTH)
+                            ? plain
+                            : field_or(mla, plain);
+    const field hidden_size = gguf_key(from, "embedding_length");
+    /* Where head counts differ between layers, the first layer's sets the width for all. */
+    const field first = gguf_layer_key(from, "attention.head_count", 0);
+    return take_head_dim(from->in, width, hidden_size,
+                         json_number(first.value) > 0 ? first : heads);
+}
+
+bool gguf_read_heads(const gguf *from, int layer, bool slides, rope_spec *spec) {
+    reader *in = from->in;
+    const field heads =
+        reader_needed(in, gguf_layer_key(from, "attention.head_count", layer), "q-heads");
+    const bool listed = json_length(gguf_key(from, "attention.head_count").value);
+    spec->q_heads = take_int(in, heads, "q_heads", !listed, MODEL_MAX_HEADS, 0);
+
+    /* A single 0 is Ollama's way to leave the count out. */
+    const bool unset = json_number(gguf_key(from, "attention.head_count_kv").value) == 0;
+    const field kv_heads =
+        unset ? (field){0} : gguf_layer_key(from, "attention.head_count_kv", layer);
+    reader_credit(in, "kv_heads", "as many as query heads");
+    spec->kv_heads = take_int(in, kv_heads, "kv_heads", 0, MODEL_MAX_HEADS, spec->q_heads);
+    if (!spec->q_heads || !spec->kv_heads)
+        return false;
+    spec->head_dim = read_head_dim(from, slides, heads);
+    spec->max_position =
+        take_int(in, gguf_key(from, "context_length"), "max_position", 0, INT32_MAX, 0);
+    return true;
 }

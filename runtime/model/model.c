@@ -81,6 +81,7 @@ model *model_load(const char *source, const options *flags, failure *why) {
     model *loaded = memory_zeroed(1, sizeof *loaded);
     loaded->unused = json_new_list();
     loaded->notes = json_new_list();
+    loaded->left_to_engine = json_new_map();
 
     char *file = NULL;
     bool good = true;
@@ -120,6 +121,7 @@ void model_free(model *loaded) {
         json_free(loaded->attentions[i].sources);
     json_free(loaded->unused);
     json_free(loaded->notes);
+    json_free(loaded->left_to_engine);
     free(loaded);
 }
 

@@ -59,6 +59,7 @@ typedef struct {
     model_attention attentions[MODEL_MAX_LAYERS];
     int layer_attentions[MODEL_MAX_LAYERS]; /* an index into attentions, or -1 */
     failure attention_refusal;
+    json *left_to_engine; /* a map of the keys that change Q, K, V or the mask before the call */
 } model;
 
 /* The flags that describe or override a model. */

@@ -15,7 +15,7 @@
 // clang-format off
 static const struct {
     const char *name, *summary;
-    const char *hub_ids; /* of the models that have this very rotation */
+    const char *hub_ids; /* of the models that have this very rotation and attention */
     const char *config;
 } presets[] = {
     {"llama-2-7b", "plain RoPE, 32+32 heads of 128",
@@ -35,7 +35,8 @@ static const struct {
         "low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 8192}})},
     {"mistral-7b-v0.3", "plain RoPE, 32+8 heads of 128",
      "mistralai/Mistral-7B-v0.3 mistralai/Mistral-7B-Instruct-v0.3", CONFIG({
-        "model_type": "mistral", "max_position_embeddings": 32768, "rope_theta": 1e6})},
+        "model_type": "mistral", "max_position_embeddings": 32768, "rope_theta": 1e6,
+        "sliding_window": null})},
     {"qwen2.5-7b-instruct", "plain RoPE, 28+4 heads of 128",
      "Qwen/Qwen2.5-7B-Instruct", CONFIG({
         "model_type": "qwen2", "hidden_size": 3584, "num_attention_heads": 28,
@@ -65,7 +66,7 @@ static const struct {
         "num_hidden_layers": 40, "model_max_length": 4096})},
     {"gemma-3-4b", "two rotations, 8+4 heads of 256",
      "google/gemma-3-4b-it google/gemma-3-4b-pt", CONFIG({
-        "model_type": "gemma3_text", "num_hidden_layers": 34,
+        "model_type": "gemma3_text", "num_hidden_layers": 34, "sliding_window": 1024,
         "rope_scaling": {"rope_type": "linear", "factor": 8}})},
     {"phi-2", "32 of 80 rotated, 32+32 heads",
      "microsoft/phi-2", CONFIG({

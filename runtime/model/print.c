@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "front/spec.h"
+#include "model/attention.h"
 #include "model/spec_fields.h"
 
 #include <stdlib.h>
@@ -43,10 +44,10 @@ static json *rates_record(const rope_spec *spec) {
     return list;
 }
 
-static json *layers_record(const model *loaded, int index) {
+static json *layers_record(const model *loaded, const int *indices, int index) {
     json *layers = json_new_list();
     for (int layer = 0; layer < loaded->layer_count; layer++)
-        if (loaded->layer_ropes[layer] == index)
+        if (indices[layer] == index)
             json_append(layers, json_new_int(layer));
     return layers;
 }
@@ -83,7 +84,7 @@ static json *rope_record(const model *loaded, int index, int64_t seq_len) {
     json_set(record, "attention_factor", json_new_number(rope_gain(&spec)));
     json_set(record, "output_permutation",
              json_new_text(rope->deinterleaves ? "deinterleave" : "none"));
-    json_set(record, "layers", layers_record(loaded, index));
+    json_set(record, "layers", layers_record(loaded, loaded->layer_ropes, index));
     if (rope->shared_key) {
         json_set(record, "rotated_k_heads", json_new_int(1));
         json_set(record, "softmax_scale", json_new_number(rope->softmax_scale));
@@ -95,6 +96,23 @@ static json *rope_record(const model *loaded, int index, int64_t seq_len) {
     return record;
 }
 
+static json *layer_attention_record(const model *loaded, int index) {
+    const model_attention *attention = &loaded->attentions[index];
+    json *record = attention_spec_record(&attention->spec);
+    json_set(record, "bidirectional", json_new_bool(attention->bidirectional));
+    json_set(record, "sinks", json_new_bool(attention->sinks));
+    json_set(record, "alibi", json_new_bool(attention->alibi));
+    if (attention->latent_dim) {
+        json *absorbed = json_set(record, "absorbed", json_new_map());
+        json_set(absorbed, "kv_heads", json_new_int(1));
+        json_set(absorbed, "head_dim", json_new_int(attention->latent_dim + attention->shared_dim));
+        json_set(absorbed, "value_dim", json_new_int(attention->latent_dim));
+    }
+    json_set(record, "left_to_engine", json_keys(loaded->left_to_engine));
+    json_set(record, "layers", layers_record(loaded, loaded->layer_attentions, index));
+    return record;
+}
+
 void model_print_json(const model *loaded, int64_t seq_len) {
     json *all = json_new_map();
     const rope_spec *first = &loaded->ropes[0].spec;
@@ -103,13 +121,18 @@ void model_print_json(const model *loaded, int64_t seq_len) {
         json_set(alibi, "heads", json_new_int(first->q_heads));
         json_set(alibi, "max_bias", json_new_number(first->alibi_max_bias));
         json_set(alibi, "max_position", json_new_int(first->max_position));
-        json_set(alibi, "layers", layers_record(loaded, 0));
+        json_set(alibi, "layers", layers_record(loaded, loaded->layer_ropes, 0));
         json_set(alibi, "slopes", rates_record(first));
     } else {
         json *ropes = json_set(all, "ropes", json_new_list());
         for (int i = 0; i < loaded->rope_count; i++)
             json_append(ropes, rope_record(loaded, i, seq_len));
     }
+    json *attentions = json_set(all, "attention", json_new_list());
+    for (int i = 0; i < loaded->attention_count; i++)
+        json_append(attentions, layer_attention_record(loaded, i));
+    if (!loaded->attention_count)
+        json_set(all, "attention_refusal", json_new_text(loaded->attention_refusal.text));
     char *text = json_pretty(all, 3);
     fputs(text, stdout);
     free(text);
@@ -120,12 +143,12 @@ void model_print_json(const model *loaded, int64_t seq_len) {
 }
 
 /* As runs: "0-4, 6-10". */
-static void print_layers(const model *loaded, int index) {
+static void print_layers(const model *loaded, const int *indices, int index) {
     const char *separator = "";
     for (int first = 0, end = 0; first < loaded->layer_count; first = end) {
-        while (end < loaded->layer_count && loaded->layer_ropes[end] == loaded->layer_ropes[first])
+        while (end < loaded->layer_count && indices[end] == indices[first])
             end++;
-        if (loaded->layer_ropes[first] != index)
+        if (indices[first] != index)
             continue;
         printf(end - first > 1 ? "%s%d-%d" : "%s%d", separator, first, end - 1);
         separator = ", ";
@@ -172,7 +195,7 @@ static void print_rope(const model *loaded, int index, int64_t seq_len) {
     const rope_spec spec = spec_at(rope, seq_len);
     const bool alibi = rope_is_alibi(&spec);
     printf("\nspec %d (%s), layers ", index, alibi ? "ALiBi, no rotation" : name_at(rope, &spec));
-    print_layers(loaded, index);
+    print_layers(loaded, loaded->layer_ropes, index);
     for (const spec_field *each = spec_fields; each->name; each++)
         print_field(rope, each);
     if (spec.seq_len)
@@ -190,16 +213,53 @@ static void print_rope(const model *loaded, int index, int64_t seq_len) {
     print_rates(&spec);
 }
 
+static void print_attention(const model *loaded, int index) {
+    const model_attention *attention = &loaded->attentions[index];
+    printf("\nattention %d, layers ", index);
+    print_layers(loaded, loaded->layer_attentions, index);
+    for (const attention_field *each = attention_fields; each->name; each++) {
+        const double value = attention_value(&attention->spec, each);
+        if (value != 0)
+            print_number(each->name, value, attention_source(attention, each->name));
+    }
+    if (attention->bidirectional)
+        print_row("args.bidirectional", "needed", attention_source(attention, "bidirectional"));
+    if (attention->sinks)
+        print_row("args.sinks", "needed", attention_source(attention, "sinks"));
+    if (attention->alibi)
+        print_row("args.slopes", "needed", "ALiBi");
+    if (attention->latent_dim) {
+        const char *source = attention_source(attention, "latent_dim");
+        print_row("absorbed kv_heads", "1", "MLA's other form, with the same scale");
+        print_number("absorbed head_dim", attention->latent_dim + attention->shared_dim,
+                     "absorbed value_dim + rotary_dim");
+        print_number("absorbed value_dim", attention->latent_dim, source);
+    }
+    json_member key = {0};
+    while (json_next(loaded->left_to_engine, &key))
+        print_row("left to the engine", "", key.key);
+}
+
+static void print_layers_without(const char *what, const model *loaded, const int *indices) {
+    for (int layer = 0; layer < loaded->layer_count; layer++)
+        if (indices[layer] < 0) {
+            printf("\nno %s in layers ", what);
+            print_layers(loaded, indices, -1);
+            return;
+        }
+}
+
 void model_print_report(const model *loaded, int64_t seq_len) {
     printf("%s\n", loaded->name);
     for (int i = 0; i < loaded->rope_count; i++)
         print_rope(loaded, i, seq_len);
-    for (int layer = 0; layer < loaded->layer_count; layer++)
-        if (loaded->layer_ropes[layer] < 0) {
-            printf("\nno rotation in layers ");
-            print_layers(loaded, -1);
-            break;
-        }
+    print_layers_without("rotation", loaded, loaded->layer_ropes);
+    for (int i = 0; i < loaded->attention_count; i++)
+        print_attention(loaded, i);
+    if (loaded->attention_count)
+        print_layers_without("attention", loaded, loaded->layer_attentions);
+    else
+        printf("\nattention not read: %s\n", loaded->attention_refusal.text);
     if (json_length(loaded->unused) || json_length(loaded->notes))
         putchar('\n');
     model_print_remarks(stdout, loaded);

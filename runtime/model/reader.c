@@ -149,13 +149,35 @@ static int rope_index(reader *in, const model_rope *rope) {
 
 void reader_add_layer(reader *in, const model_rope *rope) {
     const int index = rope && !in->failed ? rope_index(in, rope) : -1;
-    if (index >= 0)
-        in->into->attentions[in->into->layer_count].spec =
-            (rope_attention_spec){.head_dim = rope->spec.head_dim,
-                                  .q_heads = rope->spec.q_heads,
-                                  .kv_heads = rope->spec.kv_heads};
     in->into->layer_ropes[in->into->layer_count++] = index;
     json_free(in->sources);
+    in->sources = json_new_map();
+}
+
+reader reader_for_attention(const reader *rotation, field family, const char *refusal) {
+    reader in = *rotation;
+    in.why = &in.into->attention_refusal;
+    in.used = json_share(in.used);
+    in.flagged = json_share(in.flagged);
+    in.sources = json_new_map();
+    if (!in.into->family_is_known)
+        refusal = "is not known, and a family's code decides its scale and its windows";
+    if (refusal && *refusal)
+        reader_refuse(&in, "%s is %.64s, which %s; " USE_ATTENTION_FLAGS, family.origin,
+                      family.value ? json_text(family.value) : "missing", refusal);
+    return in;
+}
+
+void reader_copy_heads(const model_rope *rope, model_attention *attention) {
+    attention->spec.head_dim = rope->spec.head_dim;
+    attention->spec.q_heads = rope->spec.q_heads;
+    attention->spec.kv_heads = rope->spec.kv_heads;
+    attention->shared_dim = rope->shared_key ? rope->spec.rotary_dim : 0;
+}
+
+void reader_add_attention(reader *in, int layer, const model_attention *attention) {
+    in->into->attentions[layer] = *attention;
+    in->into->attentions[layer].sources = in->sources;
     in->sources = json_new_map();
 }
 

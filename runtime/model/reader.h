@@ -7,6 +7,7 @@
 
 #define READER_MAX_WIDTH (1 << 20) /* of a hidden state or a head, before the spec's own limits */
 #define USE_FLAGS "describe the rotation with flags and no model"
+#define USE_ATTENTION_FLAGS "describe the attention with flags and no model"
 
 typedef struct {
     const char *file;
@@ -63,6 +64,27 @@ void reader_refuse_unused(reader *in, field map, const char *harmless);
 
 /* Gives the next layer this rope and the sources credited so far, or none if `rope` is NULL. */
 void reader_add_layer(reader *in, const model_rope *rope);
+
+/* A reader for a second pass over the layers, whose errors refuse the attention and not the model.
+ * It starts with one if the family is unknown or has a `refusal`. Close it like any other. */
+reader reader_for_attention(const reader *rotation, field family, const char *refusal);
+
+/* Takes the head counts and widths that were read as for a rotation. */
+void reader_copy_heads(const model_rope *rope, model_attention *attention);
+
+/* Gives a layer this attention and the sources credited so far. */
+void reader_add_attention(reader *in, int layer, const model_attention *attention);
+
+/* Patterns, as above, for the keys that the rotation lets pass. */
+typedef struct {
+    const char *suspect;        /* could change a field of the attention */
+    const char *left_to_engine; /* change Q, K, V or the mask before the call */
+    const char *harmless;       /* exceptions to both */
+} attention_keys;
+
+/* Refuses the attention for the suspect keys of `map` itself that were not taken or waived, and
+ * lists in the model those that are left to the engine. */
+void reader_check_attention_keys(reader *in, field map, const attention_keys *keys);
 
 field field_in(field map, const char *key);
 field field_at(field list, int index);

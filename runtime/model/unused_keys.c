@@ -111,7 +111,7 @@ static bool is_waived(const reader *in, const char *name) {
 
 /* The flag in the message also names the keys that were waived already, since it replaces theirs.
  */
-static void refuse_unless_waived(reader *in, const json *names) {
+static void refuse_unless_waived(reader *in, const json *names, const char *at_stake) {
     json_member each = {0}, first = {0};
     char list[512] = "";
     while (json_next(names, &each)) {
@@ -124,10 +124,11 @@ static void refuse_unless_waived(reader *in, const json *names) {
         return;
     char value[48];
     text_copy_valid(value, sizeof value, json_compact(first.value));
-    reader_refuse(in,
-                  "%s is %s, which was not used but could change the rotation, the heads or which "
-                  "layers attend; to read the file all the same, give --ignore-keys %s",
-                  first.key, value, strlen(list) < sizeof list - 1 ? list : "all");
+    reader_refuse(
+        in,
+        "%s is %s, which was not used but could change %s; to read the file all the same, "
+        "give --ignore-keys %s",
+        first.key, value, at_stake, strlen(list) < sizeof list - 1 ? list : "all");
 }
 
 void reader_refuse_unused(reader *in, field map, const char *harmless) {
@@ -142,6 +143,33 @@ void reader_refuse_unused(reader *in, field map, const char *harmless) {
                       MAX_UNUSED_KEYS);
     json_free(in->into->unused);
     in->into->unused = json_keys(found.names);
-    refuse_unless_waived(in, found.names);
+    refuse_unless_waived(in, found.names, "the rotation, the heads or which layers attend");
+    json_free(found.names);
+}
+
+void reader_check_attention_keys(reader *in, field map, const attention_keys *keys) {
+    if (in->failed)
+        return;
+    /* The keys that were waived already stay in the list, and so in the flag of the message. */
+    search found = {.names = json_new_map()}, left = {.names = in->into->left_to_engine};
+    for (int i = 0; i < json_length(in->into->unused); i++)
+        json_set(found.names, json_text(json_at(in->into->unused, i)), NULL);
+    json_member each = {0};
+    while (json_next(map.value, &each)) {
+        const bool is_left = patterns_match(keys->left_to_engine, each.key);
+        if (!each.value || !(is_left || patterns_match(keys->suspect, each.key)) ||
+            is_harmless(keys->harmless, each.key, each.value, BY_NAME))
+            continue;
+        const field entry = field_in(map, each.key);
+        if (is_left)
+            add_name(&left, entry);
+        else if (!is_taken(in, entry))
+            add_name(&found, entry);
+    }
+    refuse_unless_waived(in, found.names, "the attention");
+    if (!in->failed) {
+        json_free(in->into->unused);
+        in->into->unused = json_keys(found.names);
+    }
     json_free(found.names);
 }

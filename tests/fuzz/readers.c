@@ -1,5 +1,6 @@
 /* A libFuzzer target for both readers: any file gives a usable model or one line of refusal. */
 #include "front/spec.h"
+#include "model/attention.h"
 #include "model/model.h"
 
 #include <assert.h>
@@ -34,7 +35,10 @@ static void check_load(const char *path, int argc, char **argv) {
         check_spec(&loaded->ropes[i].spec);
     for (int layer = 0; layer < loaded->layer_count; layer++)
         assert(loaded->layer_ropes[layer] < loaded->rope_count);
-    json_free(model_record(loaded));
+    json *record = model_record(loaded);
+    assert((loaded->attention_count > 0) != (*loaded->attention_refusal.text != '\0'));
+    assert(attention_check_stored(json_get(record, "attention"), &why));
+    json_free(record);
     model_free(loaded);
 }
 
