@@ -103,6 +103,11 @@ static inline int rope_heads_adjoin(const rope_view *view) {
     return view->head.stride > 0 && view->head.stride <= 2 * view->row_bytes;
 }
 
+/* They share lines that the CPU fetches ahead, or angles. A head-major cache has neither. */
+static inline int rope_heads_gain_together(const rope_attention_call *call) {
+    return rope_heads_adjoin(&call->k) || call->args->rotation;
+}
+
 /* As many rows as the kernel wants, or fewer if a thread would then get under 8 spans. */
 static inline int rope_panel_rows(const rope_attention_call *call,
                                   const rope_attention_layout *layout, int64_t cells, int nth) {
@@ -122,10 +127,11 @@ static inline int rope_panel_rows(const rope_attention_call *call,
 static inline int rope_panel_heads(const rope_attention_call *call,
                                    const rope_attention_layout *layout, int64_t cells, int nth) {
     const int *schedule = layout->kernel->schedule, kv_heads = call->plan->spec.kv_heads;
-    if (layout->panels > 1 || !schedule[ROPE_AXIS_ALL_HEADS] ||
-        !(rope_heads_adjoin(&call->k) || call->args->rotation))
+    if (layout->panels > 1 || !schedule[ROPE_AXIS_ALL_HEADS])
         return 1;
     int heads = rope_min(kv_heads, rope_max_panel_rows(call->plan) / layout->panel_rows);
+    if (!rope_heads_gain_together(call)) /* but where RAM is the bound, two streams beat one */
+        heads = rope_min(heads, layout->rows <= 2 ? 2 : 1);
     for (; heads > 1; heads--) {
         const int64_t sets = (int64_t)call->batch * (kv_heads / heads);
         const int64_t most = (sets * ((cells - 1) / layout->span + 1) - 1) / nth + 1;
@@ -143,8 +149,8 @@ static inline void rope_set_key_block(const rope_attention_call *call,
                                       rope_attention_layout *layout) {
     const int *schedule = layout->kernel->schedule;
     const ptrdiff_t cell_bytes = layout->heads * call->k.row_bytes;
-    const int alone =
-        schedule[ROPE_AXIS_ALL_HEADS] && layout->heads == 1 && call->plan->spec.kv_heads > 1;
+    const int alone = schedule[ROPE_AXIS_ALL_HEADS] && call->plan->spec.kv_heads > 1 &&
+                      (layout->heads == 1 || !rope_heads_gain_together(call));
     layout->key_block = schedule[ROPE_AXIS_KEY_BLOCK];
     layout->prefetch = schedule[ROPE_AXIS_PREFETCH];
     if (!layout->tile->many_rows && (alone || !layout->key_block)) {
