@@ -83,22 +83,52 @@ CONFIGS = [
     ("cohere2", W, "xxx.xxx.", {}, WINDOW),
     ("cwm", W, ".xxx.xxx", {}, WINDOW),
     ("gpt_oss", W, "x.x.x.x.", SINKS, WINDOW),
-    ("gemma2", GEMMA | {"sliding_window_size": 100}, "x.x.x.x.", {"scale": 1 / 12, "softcap": 50}, WINDOW),
+    (
+        "gemma2",
+        GEMMA | {"sliding_window_size": 100},
+        "x.x.x.x.",
+        {"scale": 1 / 12, "softcap": 50},
+        WINDOW,
+    ),
     ("gemma2", GEMMA | {"attn_logit_softcapping": None}, "x.x.x.x.", {"scale": 1 / 12}, WINDOW),
     ("gemma3_text", GEMMA, "xxxxx.xx", {"scale": 1 / 12}, WINDOW),
-    ("gemma3_text", W | {"use_bidirectional_attention": True}, "xxxxx.xx", BOTH_WAYS | {"scale": 1 / 16}, {"window": 51}),
-    ("gemma4_text", GEMMA_4 | {"sliding_window": None}, ".....x.x", {"scale": 1}, {"kv_heads": 1, "head_dim": 512, "value_dim": 512}),
+    (
+        "gemma3_text",
+        W | {"use_bidirectional_attention": True},
+        "xxxxx.xx",
+        BOTH_WAYS | {"scale": 1 / 16},
+        {"window": 51},
+    ),
+    (
+        "gemma4_text",
+        GEMMA_4 | {"sliding_window": None},
+        ".....x.x",
+        {"scale": 1},
+        {"kv_heads": 1, "head_dim": 512, "value_dim": 512},
+    ),
     ("modernbert", {"local_attention": 128}, ".xx.xx.x", BOTH_WAYS, {"window": 65}),
     ("modernbert-decoder", {"local_attention": 128}, ".xx.xx.x", {}, {"window": 64}),
     ("granite", {"attention_multiplier": 1 / 128}, "........", {"scale": 1 / 128}, {}),
-    ("mimo_v2_flash", W | {"v_head_dim": 64, "num_key_value_heads": 1}, ".xxxx.xx", {"value_dim": 64, "kv_heads": 1}, WINDOW | SINKS | {"kv_heads": 2}),
+    (
+        "mimo_v2_flash",
+        W | {"v_head_dim": 64, "num_key_value_heads": 1},
+        ".xxxx.xx",
+        {"value_dim": 64, "kv_heads": 1},
+        WINDOW | SINKS | {"kv_heads": 2},
+    ),
     ("qwen3_next", {}, "---.---.", {}, {}),
     ("recurrent_gemma", {"attention_window_size": 100}, "--x--x--", {}, WINDOW),
     ("mllama", {"cross_attention_layers": [3]}, "...x....", {}, BOTH_WAYS),
     ("deepseek_v3", {}, "........", LATENT, {}),
     ("deepseek_v3", {"rope_scaling": DEEPSEEK_YARN}, "........", YARN_LATENT, {}),
-    ("mpt", {"attn_config": {"alibi": True, "softmax_scale": 0.5}}, "........", {"alibi": True, "scale": 0.5}, {}),
-]  # fmt: skip
+    (
+        "mpt",
+        {"attn_config": {"alibi": True, "softmax_scale": 0.5}},
+        "........",
+        {"alibi": True, "scale": 0.5},
+        {},
+    ),
+]
 
 
 @pytest.mark.parametrize(("family", "keys", "pattern", "common", "marked"), CONFIGS)
@@ -128,11 +158,23 @@ FILES = [
     ("smollm3", {}, "........", {}, {}),
     ("cohere2", SWA, "xxx.xxx.", {}, WINDOW),
     ("gemma2", {}, "x.x.x.x.", {"softcap": 50}, {"window": 4096}),
-    ("gemma2", SWA | WIDE | {"block_count": 46}, "x." * 23, {"softcap": 50, "scale": 1 / 12}, WINDOW),
+    (
+        "gemma2",
+        SWA | WIDE | {"block_count": 46},
+        "x." * 23,
+        {"softcap": 50, "scale": 1 / 12},
+        WINDOW,
+    ),
     ("gemma3n", SWA, "xxxx.xxx", {"scale": 1}, WINDOW),
     ("gpt-oss", SWA, "x.x.x.x.", SINKS, WINDOW),
     ("granite", {"attention.scale": 0.25}, "........", {"scale": 0.25}, {}),
-    ("granite_swa", SWA | {"attention.sliding_window_pattern": [False, True] * 4}, ".x.x.x.x", SINKS, WINDOW),
+    (
+        "granite_swa",
+        SWA | {"attention.sliding_window_pattern": [False, True] * 4},
+        ".x.x.x.x",
+        SINKS,
+        WINDOW,
+    ),
     ("grok", {"attention.output_scale": 0.5}, "........", {"scale": 0.5, "softcap": 30}, {}),
     ("jais", {"attention.max_alibi_bias": 8.0}, "........", {"scale": 1 / 128, "alibi": True}, {}),
     ("modern-bert", SWA, ".xx.xx.x", BOTH_WAYS, {"window": 51}),
@@ -141,7 +183,7 @@ FILES = [
     ("llama4", {"attention.sliding_window": 0}, "........", {}, {}),
     ("deepseek2", EXPANDED, "........", LATENT, {}),
     ("deepseek2", ABSORBED, "........", YARN_LATENT, {}),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("architecture", "keys", "pattern", "common", "marked"), FILES)

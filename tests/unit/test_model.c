@@ -31,10 +31,15 @@ static void a_record_holds_the_fields_that_count(void **state) {
                   "{\"name\":\"custom shape\",\"layers\":[0],\"specs\":[{\"layout\":\"half\","
                   "\"head_dim\":4,\"rotary_dim\":4,\"q_heads\":32,\"kv_heads\":8,"
                   "\"max_position\":8192,\"base\":10000.0,"
-                  "\"scaling\":{\"type\":\"custom\",\"frequencies\":[1.0,0.5]}}]}");
-    assert_record(load(NULL, 1, (char *[]){"--alibi"}),
-                  "{\"name\":\"custom shape\",\"layers\":[0],\"specs\":[{\"head_dim\":128,"
-                  "\"q_heads\":32,\"kv_heads\":8,\"max_position\":8192,\"alibi_max_bias\":8.0}]}");
+                  "\"scaling\":{\"type\":\"custom\",\"frequencies\":[1.0,0.5]}}]"
+                  ",\"attention\":{\"layers\":[0],\"specs\":[{\"q_heads\":32,\"kv_heads\":8,"
+                  "\"head_dim\":4,\"value_dim\":4,\"scale\":0.5,\"window\":0,\"softcap\":0.0}]}}");
+    assert_record(
+        load(NULL, 2, (char *[]){"--alibi", "--scale=0.25"}),
+        "{\"name\":\"custom shape\",\"layers\":[0],\"specs\":[{\"head_dim\":128,"
+        "\"q_heads\":32,\"kv_heads\":8,\"max_position\":8192,\"alibi_max_bias\":8.0}]"
+        ",\"attention\":{\"layers\":[0],\"specs\":[{\"q_heads\":32,\"kv_heads\":8,"
+        "\"head_dim\":128,\"value_dim\":128,\"scale\":0.25,\"window\":0,\"softcap\":0.0}]}}");
 }
 
 static void only_a_shape_flag_ends_the_default(void **state) {
