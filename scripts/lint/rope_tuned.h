@@ -1,6 +1,7 @@
 /* Stands in for a tuned header while clang-tidy checks a program that includes one. */
 #pragma once
 
+#include "attention/init.h"
 #include "front/init.h"
 
 #define ROPE_MODEL_NAME "model"
@@ -15,4 +16,5 @@
 
 rope_spec rope_model_spec(int index);
 int rope_layer_spec(int layer);
+rope_attention_spec rope_model_attention(int layer);
 rope_status rope_self_test(void);

@@ -162,6 +162,7 @@ TEST void check_arithmetic(void) {
     const simd_f32 z = simd_load32(c, SIMD_LANES);
     EXPECT_FLOATS(simd_splat(a[0]), a[0]);
     EXPECT_FLOATS(simd_add(x, y), a[i] + b[i]);
+    EXPECT_FLOATS(simd_sub(x, y), a[i] - b[i]);
     EXPECT_FLOATS(simd_mul(x, y), a[i] * b[i]);
     EXPECT_FLOATS(simd_fma(x, y, z), fmaf(a[i], b[i], c[i]));
     EXPECT_FLOATS(simd_fnma(x, y, z), fmaf(-a[i], b[i], c[i]));
@@ -190,6 +191,31 @@ TEST void check_integers(void) {
     EXPECT_FLOATS(simd_from_int(x), (float)(int32_t)a[i]);
     EXPECT_BITS(simd_bits(simd_select(x, simd_floats(y), simd_floats(x))),
                 a[i] >> 31 ? a[i] : b[i]);
+}
+
+TEST void check_maxima(void) {
+    float a[MAX_LANES] = {0}, b[MAX_LANES], largest = -INFINITY;
+    for (int i = 0; i < SIMD_LANES; i++) {
+        a[i] = (float)(int32_t)draw(), b[i] = draw() % 8 ? (float)(int32_t)draw() : NAN;
+        largest = i < 16 ? fmaxf(largest, a[i]) : largest;
+    }
+    const simd_f32 x = simd_load32(a, SIMD_LANES), y = simd_load32(b, SIMD_LANES);
+    EXPECT_FLOATS(simd_max(x, y), a[i] > b[i] ? a[i] : b[i]);
+    EXPECT(bits_of(simd_largest(x)), bits_of(largest));
+}
+
+/* Bytes of both signs, which end at a guard page. */
+TEST void check_bytes(void) {
+    const int count = rope_min(SIMD_LANES, 16);
+    int8_t *bytes = arena_take("bytes", count, true);
+    uint32_t got[MAX_LANES];
+    for (int i = 0; i < count; i++)
+        bytes[i] = (int8_t)(131 + 97 * i);
+    simd_store32(got, simd_floats(simd_load_bytes(bytes)), SIMD_LANES);
+    for (int i = 0; i < count; i++)
+        EXPECT(got[i], (uint32_t)(int32_t)bytes[i]);
+    EXPECT_BITS(simd_widen(simd_splat16(0x8421)), 0x84210000);
+    arena_release();
 }
 
 TEST void check_shuffles(void) {
@@ -223,9 +249,11 @@ TEST void check_totals(void) {
 TEST int check_all(void) {
     check_memory();
     check_shuffles();
+    check_bytes();
     for (int i = 0; i < SAMPLES; i += SIMD_LANES) {
         check_integers();
         check_arithmetic();
+        check_maxima();
         check_totals();
     }
     check_type(ROPE_F16);
