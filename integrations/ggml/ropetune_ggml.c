@@ -132,7 +132,7 @@ static void make_plan(rope_plan *plan, const node_key *key) {
     counts.plans++;
 }
 
-/* How many pairs the node turns, or 0 for a mode or a width that is not known. */
+/* How many pairs the node rotates, or 0 for a mode or a width that is not known. */
 static int count_pairs(const node_params *p, int64_t head_dim) {
     switch (p->mode) {
     case GGML_ROPE_TYPE_NORMAL:
@@ -177,7 +177,7 @@ static bool has_plain_strides(const struct ggml_tensor *tensor, int log_size) {
            (tensor->ne[1] | tensor->ne[3]) <= INT32_MAX;
 }
 
-/* A context shift turns a cache in place, by long runs of equal deltas. With a gain of 1 the
+/* A context shift rotates a cache in place, by long runs of equal deltas. With a gain of 1 the
  * header's shift computes what its rotation does, so a wrong guess here costs only time. */
 static bool is_shift(const struct ggml_tensor *node, const node_params *p) {
     const int32_t *deltas = node->src[1]->data;

@@ -26,7 +26,7 @@ def load(gguf: Path, cache: str, threads: int, logits_all: bool = False) -> llam
 
 
 def shift(model: llama_cpp.Llama, keep: int, drop: int) -> None:
-    """Drops tokens from the context. The next evaluation turns the later keys back."""
+    """Drops tokens from the context. The next evaluation rotates the later keys back."""
     memory = llama_cpp.llama_get_memory(model.ctx)
     llama_cpp.llama_memory_seq_rm(memory, 0, keep, keep + drop)
     llama_cpp.llama_memory_seq_add(memory, 0, keep + drop, -1, -drop)

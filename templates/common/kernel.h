@@ -49,10 +49,14 @@ typedef struct rope_chooser {
 
 static inline int rope_is_fallback(const rope_kernel *kernel) { return kernel->min_size == 0; }
 
-static inline int rope_fits(rope_chooser *chooser, const rope_kernel *kernel, const int *key) {
+static inline int rope_key_fits(const rope_kernel *kernel, const int *key) {
     for (int i = 0; i < ROPE_KEY_FIELDS; i++)
         if (kernel->key[i] != key[i] && kernel->key[i] != ROPE_ANY)
             return 0;
+    return 1;
+}
+
+static inline int rope_may_run(rope_chooser *chooser, const rope_kernel *kernel) {
     if (chooser->portable)
         return rope_is_fallback(kernel) && kernel->target == chooser->list.end[-1].target;
     if (kernel->cpu && kernel->cpu != chooser->cpu)
@@ -87,14 +91,20 @@ static inline void rope_offer(rope_choices *choices, const rope_kernel *kernel) 
         choices->kernels[count] = kernel;
 }
 
-/* Appends the winners that fit the key and this CPU, and then the first such fallback. */
-static inline void rope_choose(rope_choices *choices, rope_chooser *chooser, const int *key) {
-    for (const rope_kernel *kernel = chooser->list.first; kernel < chooser->list.end; kernel++)
-        if (rope_fits(chooser, kernel, key)) {
+/* Goes on from `kernel` in the list. Appends the winners that fit the key and this CPU, and then
+ * the first such fallback. */
+static inline void rope_choose_from(const rope_kernel *kernel, rope_choices *choices,
+                                    rope_chooser *chooser, const int *key) {
+    for (; kernel < chooser->list.end; kernel++)
+        if (rope_key_fits(kernel, key) && rope_may_run(chooser, kernel)) {
             rope_offer(choices, kernel);
             if (rope_is_fallback(kernel))
                 return;
         }
+}
+
+static inline void rope_choose(rope_choices *choices, rope_chooser *chooser, const int *key) {
+    rope_choose_from(chooser->list.first, choices, chooser, key);
 }
 
 /* Makes one kernel take every call, to check it or to time it. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exact.h"
+#include "intrinsics.h"
 #include "rows.h"
 
 typedef struct rope_shape {
@@ -21,22 +22,21 @@ typedef struct rope_view {
 } rope_view;
 
 /* Spells out the strides that are 0. */
-static inline rope_view rope_view_of(const void *data, rope_dtype dtype, rope_shape shape,
-                                     rope_order order, rope_strides given) {
-    rope_view view = {(uintptr_t)data,
-                      rope_bytes(dtype, shape.width),
-                      {shape.heads, rope_bytes(dtype, given.head)},
-                      {shape.tokens, rope_bytes(dtype, given.token)},
-                      {shape.batch, rope_bytes(dtype, given.batch)}};
+ROPE_INLINE rope_view rope_view_of(const void *data, rope_dtype dtype, rope_shape shape,
+                                   rope_order order, rope_strides given) {
+    const ptrdiff_t row = rope_bytes(dtype, shape.width);
+    ptrdiff_t head, token, batch;
     if (order == ROPE_BHSD) {
-        view.token.stride = given.token ? view.token.stride : view.row_bytes;
-        view.head.stride = given.head ? view.head.stride : view.token.stride * shape.tokens;
-        view.batch.stride = given.batch ? view.batch.stride : view.head.stride * shape.heads;
+        token = given.token ? rope_bytes(dtype, given.token) : row;
+        head = given.head ? rope_bytes(dtype, given.head) : token * shape.tokens;
+        batch = given.batch ? rope_bytes(dtype, given.batch) : head * shape.heads;
     } else {
-        view.head.stride = given.head ? view.head.stride : view.row_bytes;
-        view.token.stride = given.token ? view.token.stride : view.head.stride * shape.heads;
-        view.batch.stride = given.batch ? view.batch.stride : view.token.stride * shape.tokens;
+        head = given.head ? rope_bytes(dtype, given.head) : row;
+        token = given.token ? rope_bytes(dtype, given.token) : head * shape.heads;
+        batch = given.batch ? rope_bytes(dtype, given.batch) : token * shape.tokens;
     }
+    const rope_view view = {
+        (uintptr_t)data, row, {shape.heads, head}, {shape.tokens, token}, {shape.batch, batch}};
     return view;
 }
 
@@ -73,6 +73,19 @@ static inline rope_span rope_span_of(const rope_view *view) {
     const ptrdiff_t before = (length - head - token - batch) / 2; /* the negative reaches */
     const uintptr_t low = view->first - (uintptr_t)before;
     const rope_span span = {low, low + (uintptr_t)(length + view->row_bytes)};
+    return span;
+}
+
+static inline int rope_is_dense(rope_strides given) {
+    return !(given.token | given.head | given.batch);
+}
+
+/* The same, but quicker if the caller gave no strides. */
+ROPE_INLINE rope_span rope_span_given(const rope_view *view, rope_strides given) {
+    if (!rope_is_dense(given))
+        return rope_span_of(view);
+    const int64_t rows = view->head.count * view->token.count * view->batch.count;
+    const rope_span span = {view->first, view->first + (uintptr_t)(rows * view->row_bytes)};
     return span;
 }
 
@@ -144,7 +157,11 @@ static ROPE_NOINLINE int rope_interleaved_views_overlap(const rope_view *a, cons
 }
 
 /* Never true of views that share no byte. It may miss an overlap among later heads. */
+static inline int rope_overlap_within(const rope_view *a, rope_span a_span, const rope_view *b,
+                                      rope_span b_span) {
+    return rope_spans_meet(a_span, b_span) && rope_interleaved_views_overlap(a, b);
+}
+
 static inline int rope_views_overlap(const rope_view *a, const rope_view *b) {
-    return rope_spans_meet(rope_span_of(a), rope_span_of(b)) &&
-           rope_interleaved_views_overlap(a, b);
+    return rope_overlap_within(a, rope_span_of(a), b, rope_span_of(b));
 }

@@ -15,7 +15,7 @@ typedef enum rope_layout {
 } rope_layout;
 
 typedef enum rope_scheme {
-    ROPE_SCALING_DEFAULT,      /* pair i turns base^(-2i / rotary_dim) radians a position */
+    ROPE_SCALING_DEFAULT,      /* pair i: base^(-2i / rotary_dim) radians a position */
     ROPE_SCALING_LINEAR,       /* factor */
     ROPE_SCALING_NTK,          /* factor, known as alpha */
     ROPE_SCALING_DYNAMIC,      /* factor, original_max_position; needs seq_len */
@@ -39,7 +39,7 @@ typedef struct rope_scaling {
     double mscale;                 /* counts only together with mscale_all_dim */
     double mscale_all_dim;
     int no_truncate;            /* do not round the ends of YaRN's ramp to whole pairs */
-    int turning_pairs;          /* the pairs after these stand still; default: all turn */
+    int turning_pairs;          /* the pairs after these stand still; default: all rotate */
     const double *short_factor; /* divisors up to original_max_position */
     const double *long_factor;  /* divisors beyond it */
     const double *frequencies;  /* radians a position */

@@ -15,6 +15,7 @@ typedef struct rope_operand {
     int width, offset; /* of a row, and of the rotated slice in it */
     int fused;         /* needs the prologue's kernels */
     rope_view src, dst;
+    rope_span read, written; /* of those views */
 
     const rope_kernel *kernel;
     int by_head;  /* each head's tokens lie together */
@@ -126,12 +127,49 @@ static inline const char *rope_slots_fault(const rope_call *call, rope_operand *
     return NULL;
 }
 
+/* Sets the views and their spans, and checks that the tensor does not overlap itself. */
+static inline const char *rope_rows_fault(const rope_call *call, rope_operand *operand) {
+    const rope_tensor *tensor = operand->tensor;
+    const rope_order order = call->args->order;
+    const rope_dtype src_dtype = operand->job.src_dtype, dst_dtype = operand->job.dst_dtype;
+    const rope_shape shape = {call->args->tokens, tensor->heads, call->batch, operand->width};
+    const rope_strides src_strides = rope_src_strides(tensor);
+    const rope_strides dst_strides = rope_dst_strides(tensor);
+    const int slots = rope_has_slots(tensor);
+    operand->src = rope_view_of(tensor->src, src_dtype, shape, order, src_strides);
+    if (tensor->src == tensor->dst && rope_is_dense(src_strides) && rope_is_dense(dst_strides) &&
+        dst_dtype == src_dtype && !slots) { /* the commonest call, in which nothing can clash */
+        operand->dst = operand->src;
+        operand->read = operand->written = rope_span_given(&operand->src, src_strides);
+        return NULL;
+    }
+    operand->dst =
+        rope_view_of(tensor->dst, dst_dtype, shape, slots ? ROPE_BSHD : order, dst_strides);
+    const char *fault = slots ? rope_slots_fault(call, operand) : NULL;
+    if (fault)
+        return fault;
+
+    operand->written = rope_span_given(&operand->dst, dst_strides);
+    if (tensor->src == tensor->dst) {
+        operand->read = operand->written;
+        if (dst_dtype != src_dtype || !rope_same_rows(&operand->src, &operand->dst))
+            return ROPE_TENSOR_FAULT(operand,
+                                     ".dst equals src, so it needs src's strides and type");
+    } else {
+        operand->read = rope_span_given(&operand->src, src_strides);
+        if (rope_overlap_within(&operand->src, operand->read, &operand->dst, operand->written))
+            return ROPE_TENSOR_FAULT(operand, ".dst overlaps src without being equal to it");
+    }
+    if (!rope_is_dense(dst_strides) && rope_overlaps_itself(&operand->dst))
+        return ROPE_TENSOR_FAULT(operand, ".dst has rows that overlap; its strides count elements");
+    return NULL;
+}
+
 static inline const char *rope_add_operand(rope_call *call, const rope_tensor *tensor) {
     const rope_rotation *plan = call->plan;
     const rope_args *args = call->args;
     rope_operand *operand = &call->operands[call->count++];
     const rope_dtype dst_dtype = tensor->dst_dtype ? tensor->dst_dtype : plan->dtype;
-    const int slots = rope_has_slots(tensor);
     operand->tensor = tensor;
     operand->is_key = tensor == &args->k;
     if (tensor->heads < 0)
@@ -150,36 +188,19 @@ static inline const char *rope_add_operand(rope_call *call, const rope_tensor *t
         return ROPE_TENSOR_FAULT(operand, ".norm_weight, scale and dst_dtype do not go with shift");
     if (operand->fused && !rope_eps_is_valid(tensor))
         return ROPE_TENSOR_FAULT(operand, ".norm_eps is negative or a NaN");
-
-    const rope_shape shape = {args->tokens, tensor->heads, call->batch, operand->width};
-    const rope_strides dst_strides = rope_dst_strides(tensor);
-    operand->src =
-        rope_view_of(tensor->src, plan->dtype, shape, args->order, rope_src_strides(tensor));
-    operand->dst =
-        rope_view_of(tensor->dst, dst_dtype, shape, slots ? ROPE_BSHD : args->order, dst_strides);
-    const char *fault = slots ? rope_slots_fault(call, operand) : NULL;
-    if (fault)
-        return fault;
-    if (tensor->src == tensor->dst) {
-        if (dst_dtype != plan->dtype || !rope_same_rows(&operand->src, &operand->dst))
-            return ROPE_TENSOR_FAULT(operand,
-                                     ".dst equals src, so it needs src's strides and type");
-    } else if (rope_views_overlap(&operand->src, &operand->dst)) {
-        return ROPE_TENSOR_FAULT(operand, ".dst overlaps src without being equal to it");
-    }
-    const int dense = !dst_strides.token && !dst_strides.head && !dst_strides.batch;
-    if (!dense && rope_overlaps_itself(&operand->dst))
-        return ROPE_TENSOR_FAULT(operand, ".dst has rows that overlap; its strides count elements");
-    return NULL;
+    return rope_rows_fault(call, operand);
 }
 
 /* What one tensor writes, the other may neither read nor write. */
 static inline const char *rope_pair_fault(const rope_operand *q, const rope_operand *k) {
-    if (q->tensor->dst == k->tensor->dst || rope_views_overlap(&q->dst, &k->dst))
+    if (q->tensor->dst == k->tensor->dst ||
+        rope_overlap_within(&q->dst, q->written, &k->dst, k->written))
         return "q.dst and k.dst overlap; check their addresses and strides";
-    if (k->tensor->src != k->tensor->dst && rope_views_overlap(&q->dst, &k->src))
+    if (k->tensor->src != k->tensor->dst &&
+        rope_overlap_within(&q->dst, q->written, &k->src, k->read))
         return "q.dst and k.src overlap; check their addresses and strides";
-    if (q->tensor->src != q->tensor->dst && rope_views_overlap(&q->src, &k->dst))
+    if (q->tensor->src != q->tensor->dst &&
+        rope_overlap_within(&q->src, q->read, &k->dst, k->written))
         return "k.dst and q.src overlap; check their addresses and strides";
     return NULL;
 }

@@ -125,7 +125,7 @@ static inline double rope_gain(const rope_spec *given) {
     return 1;
 }
 
-/* Which of a token's positions turns this pair. */
+/* Which of a token's positions rotates this pair. */
 static inline int rope_pair_axis(const rope_spec *spec, int pair) {
     const int *section = spec->mrope_section;
     if (spec->pair_axes)

@@ -57,10 +57,17 @@ static inline void rope_choose_kernels(rope_rotation *plan, rope_chooser *choose
     int key[ROPE_KEY_FIELDS] = {0, plan->dtype, plan->layout, plan->pairs, plan->rotary_dim / 2};
     const rope_kernel *const *in_place = plan->choices[ROPE_CALL_ROTATE].kernels;
     memset(plan->choices, 0, sizeof plan->choices);
+    const rope_kernel *kernel = chooser->list.first;
+    for (; !rope_is_fallback(kernel); kernel++) {
+        key[ROPE_KEY_CALL] = kernel->key[ROPE_KEY_CALL];
+        if (rope_key_fits(kernel, key) && rope_may_run(chooser, kernel))
+            rope_offer(&plan->choices[key[ROPE_KEY_CALL]], kernel);
+    }
     for (int kind = 0; kind < ROPE_CALL_KINDS; kind++) {
         key[ROPE_KEY_CALL] = kind;
-        rope_choose(&plan->choices[kind], chooser, key);
-        if (kind != ROPE_CALL_ROTATE && kind != ROPE_CALL_PROLOGUE)
+        if (kind == ROPE_CALL_ROTATE || kind == ROPE_CALL_PROLOGUE)
+            rope_choose_from(kernel, &plan->choices[kind], chooser, key);
+        else
             for (int i = 0; i < ROPE_MAX_CHOICES && in_place[i]; i++)
                 rope_offer(&plan->choices[kind], in_place[i]);
     }

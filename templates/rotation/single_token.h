@@ -31,12 +31,15 @@ ROPE_INLINE int rope_heads_are_apart(rope_heads a, rope_heads b) {
     return a.stride == b.stride && offset >= a.row_bytes && offset + b.row_bytes <= a.stride;
 }
 
-/* Whether the tensor is only rotated, and surely valid. */
-ROPE_INLINE int rope_is_simple(const rope_rotation *plan, const rope_args *args,
-                               const rope_tensor *tensor, rope_heads src, rope_heads dst) {
-    if (tensor->heads < 0 || !tensor->src || !tensor->dst || tensor->norm_weight ||
-        rope_has_slots(tensor) || rope_has_scale(tensor) ||
-        (tensor->dst_dtype && tensor->dst_dtype != plan->dtype))
+ROPE_INLINE int rope_has_prologue(const rope_rotation *plan, const rope_tensor *tensor) {
+    return tensor->norm_weight || rope_has_slots(tensor) || rope_has_scale(tensor) ||
+           (tensor->dst_dtype && tensor->dst_dtype != plan->dtype);
+}
+
+/* Whether the tensor is surely valid. */
+ROPE_INLINE int rope_is_simple(const rope_args *args, const rope_tensor *tensor, rope_heads src,
+                               rope_heads dst) {
+    if (tensor->heads < 0 || !tensor->src || !tensor->dst)
         return 0;
     /* In BHSD the stride of heads can follow from that of tokens. */
     if (args->order &&
@@ -110,11 +113,41 @@ ROPE_INLINE int rope_single_token_angles(const rope_rotation *plan, const rope_a
     return 1;
 }
 
+/* Checks the tensors and rotates this part of them. With `whole_and_dense` a constant 1, the
+ * compiler drops the arithmetic on strides and parts. */
+ROPE_INLINE int rope_single_token_tensors(const rope_rotation *plan, const rope_args *args,
+                                          const rope_kernel *kernel, rope_job *job, int ith,
+                                          int nth, int whole_and_dense) {
+    const rope_tensor *q = &args->q, *k = &args->k;
+    const int strided = !whole_and_dense, split = strided && nth > 1;
+    const rope_heads q_src = rope_heads_of(plan, q, q->src, strided ? q->src_head_stride : 0);
+    const rope_heads q_dst = rope_heads_of(plan, q, q->dst, strided ? q->dst_head_stride : 0);
+    const rope_heads k_src = rope_heads_of(plan, k, k->src, strided ? k->src_head_stride : 0);
+    const rope_heads k_dst = rope_heads_of(plan, k, k->dst, strided ? k->dst_head_stride : 0);
+    if ((q->heads && !rope_is_simple(args, q, q_src, q_dst)) ||
+        (k->heads && !rope_is_simple(args, k, k_src, k_dst)))
+        return 0;
+    if (q->heads && k->heads &&
+        !(rope_heads_are_apart(q_dst, k_dst) &&
+          (k->src == k->dst || rope_heads_are_apart(q_dst, k_src)) &&
+          (q->src == q->dst || rope_heads_are_apart(q_src, k_dst))))
+        return 0;
+
+    const int64_t rows = (int64_t)q->heads + k->heads;
+    const int64_t first = split ? rope_share(rows, ith, nth) : 0;
+    const int64_t last = split ? rope_share(rows, ith + 1, nth) : rows;
+    job->src_head = q_src.stride, job->dst_head = q_dst.stride;
+    rope_single_token_heads(plan, q, kernel, job, first, split ? last : q->heads);
+    job->src_head = k_src.stride, job->dst_head = k_dst.stride;
+    rope_single_token_heads(plan, k, kernel, job, split ? first - q->heads : 0, last - q->heads);
+    return 1;
+}
+
 /* Whether it has done this part of the call. */
 static inline int rope_try_single_token(const rope_rotation *plan, const rope_args *args, int ith,
                                         int nth) {
     if (!plan || !args || args->tokens != 1 || !plan->pairs || (unsigned)args->batch > 1 ||
-        args->shift)
+        args->shift || rope_has_prologue(plan, &args->q) || rope_has_prologue(plan, &args->k))
         return 0;
     const rope_tensor *q = &args->q, *k = &args->k;
     const int64_t rows = (int64_t)q->heads + k->heads;
@@ -124,30 +157,13 @@ static inline int rope_try_single_token(const rope_rotation *plan, const rope_ar
     /* The angles go first, so that the checks of the tensors run in the shadow of their latency. */
     if (!rows || !rope_single_token_angles(plan, args, kernel, buffer, &job))
         return 0;
-
-    const rope_heads q_src = rope_heads_of(plan, q, q->src, q->src_head_stride);
-    const rope_heads q_dst = rope_heads_of(plan, q, q->dst, q->dst_head_stride);
-    const rope_heads k_src = rope_heads_of(plan, k, k->src, k->src_head_stride);
-    const rope_heads k_dst = rope_heads_of(plan, k, k->dst, k->dst_head_stride);
-    if ((q->heads && !rope_is_simple(plan, args, q, q_src, q_dst)) ||
-        (k->heads && !rope_is_simple(plan, args, k, k_src, k_dst)))
-        return 0;
-    if (q->heads && k->heads &&
-        !(rope_heads_are_apart(q_dst, k_dst) &&
-          (k->src == k->dst || rope_heads_are_apart(q_dst, k_src)) &&
-          (q->src == q->dst || rope_heads_are_apart(q_src, k_dst))))
-        return 0;
-
     job.src_token = job.dst_token = job.angle_stride = job.ahead = job.angles_ahead = 0;
     job.more = 0;
     job.tokens = 1;
     job.pairs = plan->pairs;
     job.distance = plan->rotary_dim / 2;
-    const int64_t first = nth > 1 ? rope_share(rows, ith, nth) : 0;
-    const int64_t last = nth > 1 ? rope_share(rows, ith + 1, nth) : rows;
-    job.src_head = q_src.stride, job.dst_head = q_dst.stride;
-    rope_single_token_heads(plan, q, kernel, &job, first, last);
-    job.src_head = k_src.stride, job.dst_head = k_dst.stride;
-    rope_single_token_heads(plan, k, kernel, &job, first - q->heads, last - q->heads);
-    return 1;
+    if (nth > 1 ||
+        (q->src_head_stride | q->dst_head_stride | k->src_head_stride | k->dst_head_stride))
+        return rope_single_token_tensors(plan, args, kernel, &job, ith, nth, 0);
+    return rope_single_token_tensors(plan, args, kernel, &job, 0, 1, 1);
 }
