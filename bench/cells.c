@@ -1,11 +1,8 @@
 #include "cells.h"
 
-#include "base/child.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <regex.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_CELL_TOKENS = 1 << 16 };
@@ -70,11 +67,11 @@ static int by_name(const void *a, const void *b) {
 /* By the same route as `ropetune tune` takes. */
 static bool find_problem(cell *one, failure *why) {
     const bench_plan *plan = one->op->bench;
-    char *text = text_format("%s --ops=%s", one->shape->model, cell_word(one)),
-         *words[CHILD_MAX_WORDS];
+    AUTO_FREE char *text = text_format("%s --ops=%s", one->shape->model, cell_word(one));
+    char *words[CHILD_MAX_WORDS];
     for (int i = 0; i < COUNT_OF(plan->options) && plan->options[i]; i++)
         text_append(&text, " --%s=%s", plan->options[i], one->fields[CELL_FIRST_OPTION + i]);
-    options flags;
+    AUTO_CLOSE(options_free) options flags = {0};
     if (options_parse(&flags, add_words(text, words, 0), words,
                       (const option_info *const[]){problem_options, model_options, NULL}, why))
         one->model = model_load(flags.operand_count ? flags.operands[0] : NULL, &flags, why);
@@ -82,10 +79,7 @@ static bool find_problem(cell *one, failure *why) {
         one->model->ropes[0].spec.q_heads = one->shape->q_heads;
         one->model->ropes[0].spec.kv_heads = one->shape->kv_heads;
     }
-    const bool found = one->model && problems_list(&one->problems, one->model, &flags, false, why);
-    options_free(&flags);
-    free(text);
-    return found;
+    return one->model && problems_list(&one->problems, one->model, &flags, false, why);
 }
 
 bool cells_select(cell_list *cells, const options *parsed, failure *why) {

@@ -1,6 +1,5 @@
 #include "header_set.h"
 
-#include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "candidates/generator.h"
@@ -8,7 +7,6 @@
 #include "tune/settings.h"
 
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,11 +20,9 @@ void header_set_close(header_set *set) {
 }
 
 static json *result_beside(const char *header) {
-    char *folder = text_format("%s", header);
-    char *path = text_format("%s/" RESULT_FILE, dirname(folder));
-    json *result = json_load(path, MAX_RESULT_BYTES, &(failure){0});
-    free(folder), free(path);
-    return result;
+    AUTO_FREE char *folder = text_format("%s", header);
+    AUTO_FREE char *path = text_format("%s/" RESULT_FILE, dirname(folder));
+    return json_load(path, MAX_RESULT_BYTES, &(failure){0});
 }
 
 static bool add_header(header_set *set, const char *path, const bench_shape *shape, failure *why) {
@@ -40,12 +36,11 @@ static bool add_header(header_set *set, const char *path, const bench_shape *sha
 }
 
 bool header_set_load(header_set *set, const char *paths, failure *why) {
-    char *list = text_format("%s", paths), *rest = list;
-    bool done = true;
-    while (done && rest)
-        done = add_header(set, strsep(&rest, ","), NULL, why);
-    free(list);
-    return done;
+    AUTO_FREE char *list = text_format("%s", paths);
+    for (char *rest = list; rest;)
+        if (!add_header(set, strsep(&rest, ","), NULL, why))
+            return false;
+    return true;
 }
 
 static bool is_tuned_as(const cell *one, const bench_shape *shape) {
@@ -87,14 +82,9 @@ typedef struct {
     bool converted, covered;
 } needs;
 
-static void need_value(json *values, const char *value) {
-    if (json_index(values, value) < 0)
-        json_append(values, json_new_text(value));
-}
-
 static bool has_problem(const json *result, const cell *one) {
-    const json *stored, *key = json_get(one->problems.each->record, "key");
-    for (int i = 0; (stored = json_at(json_get(result, "problems"), i)); i++)
+    const json *key = json_get(one->problems.each->record, "key");
+    FOR_EACH_ITEM (stored, json_get(result, "problems"))
         if (json_equal(json_get(stored, "key"), key))
             return true;
     return false;
@@ -106,9 +96,9 @@ static needs needs_of(const bench_shape *shape, const cell_list *cells, const js
         if (!is_tuned_as(one, shape) &&
             !(cell_is(one, "untuned") && shape == one->op->bench->shapes))
             continue;
-        need_value(all.values[0], cell_word(one));
-        need_value(all.values[1], one->fields[CELL_FIRST_OPTION]);
-        need_value(all.values[2], one->fields[CELL_SECOND_OPTION]);
+        json_append_once(all.values[0], cell_word(one));
+        json_append_once(all.values[1], one->fields[CELL_FIRST_OPTION]);
+        json_append_once(all.values[2], one->fields[CELL_SECOND_OPTION]);
         all.converted |= model_layout_is_overridden(one->model);
         all.covered &= !is_tuned_as(one, shape) || has_problem(result, one);
     }
@@ -127,7 +117,7 @@ static bool is_fresh(const json *result, const compiler *cc, const json *machine
 static bool run_tuner(const bench_plan *plan, const bench_shape *shape, const needs *wanted,
                       const compiler *cc, tuning how, failure *why) {
     const char *const names[] = {"ops", plan->options[0], plan->options[1]};
-    char *flags = text_format("%s", shape->model);
+    AUTO_FREE char *flags = text_format("%s", shape->model);
     double budget = how.seconds;
     for (int i = 0; i < COUNT_OF(names) && names[i]; i++) {
         budget *= json_length(wanted->values[i]);
@@ -143,16 +133,14 @@ static bool run_tuner(const bench_plan *plan, const bench_shape *shape, const ne
                             "--cache", how.cache},
                    .seconds = budget + SPARE_SECONDS};
     add_words(flags, (char **)tuner.argv, how.cache ? 8 : 6);
-    const bool done = child_run(&tuner, "tuning failed", why);
-    free(flags);
-    return done;
+    return child_run(&tuner, "tuning failed", why);
 }
 
 static bool add_shape(header_set *set, const bench_plan *plan, const bench_shape *shape,
                       const cell_list *cells, const json *version, tuning how, failure *why) {
-    char *folder = text_format("%s/%s", how.folder, shape->name);
-    char *path = text_format("%s/" HEADER_FILE, folder);
-    json *result = result_beside(path);
+    AUTO_FREE char *folder = text_format("%s/%s", how.folder, shape->name);
+    AUTO_FREE char *path = text_format("%s/" HEADER_FILE, folder);
+    AUTO_JSON json *result = result_beside(path);
     const needs wanted = needs_of(shape, cells, result);
     const bool ready =
         wanted.covered && access(path, R_OK) == 0 && is_fresh(result, set->cc, how.host, version);
@@ -162,19 +150,16 @@ static bool add_shape(header_set *set, const bench_plan *plan, const bench_shape
                        add_header(set, path, shape, why));
     for (int i = 0; i < COUNT_OF(wanted.values); i++)
         json_free(wanted.values[i]);
-    json_free(result);
-    free(folder), free(path);
     return done;
 }
 
 bool header_set_tune(header_set *set, const cell_list *cells, tuning how, failure *why) {
-    json *version = generator_manifest(set->builder, "version", json_new_map(), why);
+    AUTO_JSON json *version = generator_manifest(set->builder, "version", json_new_map(), why);
     bool done = version != NULL;
     for (int op = 0; op < OPERATION_COUNT; op++) {
         const bench_plan *plan = operations[op]->bench;
         for (int i = 0; done && plan && plan->shapes[i].name; i++)
             done = add_shape(set, plan, &plan->shapes[i], cells, version, how, why);
     }
-    json_free(version);
     return done;
 }

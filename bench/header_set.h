@@ -1,8 +1,8 @@
 /* The tuned headers that the cells are timed with. */
 #pragma once
 
-#include "candidates/header_loader.h"
 #include "cells.h"
+#include "tune/finished_header.h"
 
 #define MAX_HEADERS 32
 

@@ -3,9 +3,9 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "cli/common.h"
-#include "run_cell.h"
+#include "cli/commands.h"
 #include "tune/record.h"
+#include "variant_list.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -109,7 +109,7 @@ static bool run_cells(bench_run *self, failure *why) {
 }
 
 static bool measure(bench_run *self, const host *machine, failure *why) {
-    build_context builder = {0};
+    AUTO_CLOSE(build_context_close) build_context builder = {0};
     compiler cc;
     self->with.machine = machine;
     self->with.headers = (header_set){.builder = &builder, .cc = &cc};
@@ -124,21 +124,18 @@ static bool measure(bench_run *self, const host *machine, failure *why) {
     }
     progress_clear();
     header_set_close(&self->with.headers);
-    build_context_close(&builder);
     return done;
 }
 
 /* Writes bench.json, and hands the process over to the report. Returns only on failure. */
 static bool report(const bench_run *self, failure *why) {
-    char *path = text_format("%s/bench.json", self->out);
-    char *text = json_pretty(self->record, RECORD_LINE_DEPTH);
-    if (file_write(path, text, why)) {
-        setenv("PYTHONPATH", BENCH_SOURCES "/..", 1);
-        execl(BENCH_PYTHON, BENCH_PYTHON, "-m", "bench.report", "--", path, (char *)NULL);
-        fail(why, FAILED_RUN, "cannot run " BENCH_PYTHON ": %s", strerror(errno));
-    }
-    free(path), free(text);
-    return false;
+    AUTO_FREE char *path = text_format("%s/bench.json", self->out);
+    AUTO_FREE char *text = json_pretty(self->record, RECORD_LINE_DEPTH);
+    if (!file_write(path, text, why))
+        return false;
+    setenv("PYTHONPATH", BENCH_SOURCES "/..", 1);
+    execl(BENCH_PYTHON, BENCH_PYTHON, "-m", "bench.report", "--", path, (char *)NULL);
+    return fail(why, FAILED_RUN, "cannot run " BENCH_PYTHON ": %s", strerror(errno));
 }
 
 static bool bench(const options *parsed, failure *why) {
@@ -154,12 +151,10 @@ static bool bench(const options *parsed, failure *why) {
         for (int i = 0; i < self.cells.count; i++)
             puts(self.cells.each[i].name);
     } else if (done) {
-        host *machine = folder_make(self.out, why) ? host_open(why) : NULL;
+        AUTO_HOST host *machine = folder_make(self.out, why) ? host_open(why) : NULL;
         self.record = json_new_map();
         done = machine && measure(&self, machine, why) && report(&self, why);
         json_free(self.record);
-        if (machine)
-            host_close(machine);
     }
     cells_free(&self.cells);
     baseline_set_close(&self.with.against);
@@ -168,12 +163,10 @@ static bool bench(const options *parsed, failure *why) {
 
 int main(int argc, char **argv) {
     failure why = {0};
-    options parsed;
-    const bool done = options_parse(&parsed, argc - 1, argv + 1,
-                                    (const option_info *const[]){bench_options, NULL}, &why) &&
-                      bench(&parsed, &why);
-    options_free(&parsed);
-    if (!done)
-        fprintf(stderr, "bench: %s\n", why.text);
-    return done ? 0 : (int)why.kind;
+    AUTO_CLOSE(options_free) options parsed = {0};
+    const option_info *const tables[] = {bench_options, NULL};
+    if (options_parse(&parsed, argc - 1, argv + 1, tables, &why) && bench(&parsed, &why))
+        return 0;
+    fprintf(stderr, "bench: %s\n", why.text);
+    return (int)why.kind;
 }

@@ -1,12 +1,11 @@
-#include "run_cell.h"
-
+/* Checks, times and records one cell. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "measure/figures.h"
 #include "timer.h"
+#include "variant_list.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Untimed calls bring the data back from wherever the variant before left it. That takes several
  * passes, and many more from another core's cache. */
@@ -145,13 +144,14 @@ static bool fits_cache(const scenario *what, const host *machine) {
 
 json *run_cell(const cell *of, const bench_setup *with, failure *why) {
     scenario what = problem_scenario(of->problems.each, of->size);
-    what.job = of->fields[CELL_JOB], what.memory = of->fields[CELL_MEMORY];
+    what.job = of->fields[CELL_JOB];
+    what.memory = of->fields[CELL_MEMORY];
     workload *load = workload_open(&what, NULL);
-    variant_list *list = memory_zeroed(1, sizeof *list);
+    AUTO_FREE variant_list *list = memory_zeroed(1, sizeof *list);
     variant_list_fill(list, of, load, &with->headers, &with->against);
 
     const double warm_seconds = cell_is(of, "threads") ? THREADS_WARM_SECONDS : WARM_SECONDS;
-    timing *all = memory_zeroed(list->count, sizeof *all);
+    AUTO_FREE timing *all = memory_zeroed(list->count, sizeof *all);
     bool good = true;
     for (int i = 0; good && i < list->count; i++) {
         all[i] = (timing){&list->each[i], with->machine,
@@ -169,7 +169,6 @@ json *run_cell(const cell *of, const bench_setup *with, failure *why) {
     for (int i = 0; i < list->count; i++)
         if (all[i].is_open)
             list->each[i].engine->close(&list->each[i].what);
-    free(all), free(list);
     workload_close(load);
     return record;
 }

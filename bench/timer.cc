@@ -1,4 +1,6 @@
+extern "C" {
 #include "timer.h"
+}
 
 #include <benchmark/benchmark.h>
 

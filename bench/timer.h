@@ -1,10 +1,6 @@
 /* Times functions against each other. This is the one module that talks to Google Benchmark. */
 #pragma once
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 typedef struct {
     void *context;
     void (*begin)(void *context); /* before each repetition, untimed */
@@ -16,7 +12,3 @@ typedef struct {
 
 /* The repetitions of all the functions are run in one random order, each for at least `seconds`. */
 void timer_run(const timed_function *functions, int count, double seconds);
-
-#ifdef __cplusplus
-}
-#endif

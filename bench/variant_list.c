@@ -1,6 +1,5 @@
 #include "variant_list.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 enum { NEWEST_CLANG = 30, OLDEST_CLANG = 15, THREADS = 2 };
@@ -57,8 +56,6 @@ bool baseline_set_open(baseline_set *set, const build_context *builder, failure 
         failure absent = {FAILED_RUN, "not installed"};
         const char *version = all_peers[i]->start ? all_peers[i]->start(&absent) : NULL;
         note(set, all_peers[i]->name, version, absent.text);
-        if (version)
-            set->peers[set->peer_count++] = all_peers[i];
     }
     return set->compiler_count || fail(why, FAILED_RUN, "the floors need gcc or clang on the path");
 }
@@ -74,14 +71,16 @@ static listed_variant *add(variant_list *list, listed_variant one) {
     return &list->each[list->count++];
 }
 
-static listed_variant *add_header(variant_list *list, workload *load, const tuned_header *header,
-                                  const char *role, const char *title) {
+static void add_header(variant_list *list, workload *load, const tuned_header *header,
+                       const char *role, const char *title) {
     const variant what = variant_of_subject(load, (subject){.header = header->api});
-    return add(list, (listed_variant){what, role, title, header->path, .is_ours = true});
+    add(list, (listed_variant){what, role, title, header->path, .is_ours = true});
 }
 
 static void add_baseline(variant_list *list, workload *load, const baseline *which,
                          const baseline_set *against, const compiler *cc) {
+    if (json_index(against->wanted, which->name) < 0)
+        return;
     listed_variant one = {.role = which->name,
                           .title = which->title,
                           .source = which->source ? cc->family : "",
@@ -92,17 +91,20 @@ static void add_baseline(variant_list *list, workload *load, const baseline *whi
         add(list, one);
 }
 
+static void add_on_threads(variant_list *list, listed_variant one, const char *role,
+                           const char *title) {
+    one.role = role;
+    one.title = title;
+    one.is_floor = true;
+    add(list, one)->threads = THREADS;
+}
+
 /* The header and the memory floor again, each on two threads. */
 static void add_threads(variant_list *list) {
-    for (int i = 0, count = list->count; i < count; i++) {
-        if (i > 0 && (list->each[i].is_ours || i != count - 1))
-            continue;
-        listed_variant *again = add(list, list->each[i]);
-        again->role = i ? "floor_threads" : "threads";
-        again->title = i ? "floor on two threads" : "two threads";
-        again->is_floor = true;
-        again->threads = THREADS;
-    }
+    const listed_variant header = list->each[0], last = list->each[list->count - 1];
+    add_on_threads(list, header, "threads", "two threads");
+    if (!last.is_ours)
+        add_on_threads(list, last, "floor_threads", "floor on two threads");
 }
 
 void variant_list_fill(variant_list *list, const cell *of, workload *load,
@@ -116,22 +118,18 @@ void variant_list_fill(variant_list *list, const cell *of, workload *load,
         add_header(list, load, untuned_header_for(headers, of), "untuned", "untuned header");
 
     const baseline *floor = load->what.type->baselines;
-    if (json_index(against->wanted, floor->name) >= 0)
-        add_baseline(list, load, floor, against, against->compilers);
+    add_baseline(list, load, floor, against, against->compilers);
     if (cell_is(of, "threads"))
         add_threads(list);
     for (const baseline *each = floor + 1; each->name; each++)
         for (int i = 0; i < (each->source ? against->compiler_count : 1); i++)
-            if (json_index(against->wanted, each->name) >= 0)
-                add_baseline(list, load, each, against, &against->compilers[i]);
+            add_baseline(list, load, each, against, &against->compilers[i]);
 
-    for (int i = 0; i < against->peer_count; i++) {
-        const peer *engine = against->peers[i];
-        if (json_index(against->wanted, engine->name) >= 0 && engine->can_do(load))
-            add(list, (listed_variant){{load, .expect = EXPECT_ROUGHLY},
-                                       engine->name,
-                                       engine->title,
-                                       "",
-                                       .engine = engine});
+    for (int i = 0; i < COUNT_OF(all_peers); i++) {
+        const peer *engine = all_peers[i];
+        const bool installed = json_get(json_get(against->record, engine->name), "version");
+        const variant what = {load, .expect = EXPECT_ROUGHLY};
+        if (installed && json_index(against->wanted, engine->name) >= 0 && engine->can_do(load))
+            add(list, (listed_variant){what, engine->name, engine->title, "", .engine = engine});
     }
 }

@@ -1,18 +1,16 @@
-/* Who takes part in a cell: headers, baselines and peers. */
+/* The variants that a cell times: headers, baselines and peers. */
 #pragma once
 
 #include "header_set.h"
 #include "peer.h"
 
-enum { MAX_VARIANTS = MAX_HEADERS + 24, MAX_BASELINE_COMPILERS = 2, MAX_PEERS = 16 };
+enum { MAX_VARIANTS = MAX_HEADERS + 24, MAX_BASELINE_COMPILERS = 2 };
 
 /* What this machine has to compare with. */
 typedef struct {
     const build_context *builder;
     compiler compilers[MAX_BASELINE_COMPILERS];
     int compiler_count;
-    const peer *peers[MAX_PEERS];
-    int peer_count;
     json *wanted; /* the names that --against chose */
     json *record; /* for each compiler and peer, its version or why it is missing */
 } baseline_set;
@@ -43,3 +41,15 @@ typedef struct {
 /* The set must hold a header for the cell. */
 void variant_list_fill(variant_list *list, const cell *of, workload *load,
                        const header_set *headers, const baseline_set *against);
+
+typedef struct {
+    const host *machine;
+    header_set headers;
+    baseline_set against;
+    int repetitions; /* 0: only check */
+    double seconds;  /* of a repetition */
+} bench_setup;
+
+/* Checks the cell's variants, times those that are right, and returns the cell's record. Fails if
+ * a header's output is wrong. Any other variant that is wrong is recorded, and not timed. */
+json *run_cell(const cell *of, const bench_setup *with, failure *why);

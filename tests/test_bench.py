@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from running import ROOT
 
-from bench.report import chart, tuning
+from bench.report import chart
 from bench.report.cells import Cell, read_cells
-from bench.report.tables import ratios, side_by_side, summary, tables
+from bench.report.tables import gains, ratios, side_by_side, summary, tables
 
 BENCH = Path(os.environ.get("ROPETUNE_BUILD", ROOT / "build")) / "bench" / "ropetune-bench"
 
@@ -77,7 +77,7 @@ def tuning_result():
 
 
 def test_what_tuning_buys():
-    median, fixed = tuning.gains(tuning_result()).rows
+    median, fixed = gains(tuning_result()).rows
     assert median[1:] == ["2.12", "2.25", "2"]
     assert fixed[1:] == ["1.41", "2.00", "2"]
 

@@ -114,10 +114,10 @@ def expected_row(rope, row, positions):
     first = rope["rotary_offset"] + (pairs if rope["layout"] == "half" else 2 * pairs)
     second = first + (len(pairs) if rope["layout"] == "half" else 1)
     angles = np.array(positions)[rope.get("mrope_axes", 0 * pairs)] * np.array(rope["inv_freq"])
-    turned = (row[first] + 1j * row[second]) * rope["attention_factor"] * np.exp(1j * angles)
+    rotated = (row[first] + 1j * row[second]) * rope["attention_factor"] * np.exp(1j * angles)
     want, slack = row.astype(float), np.zeros(len(row))
-    want[first], want[second] = turned.real, turned.imag
-    slack[first] = slack[second] = abs(turned) * (5e-7 + 2e-6 * angles)  # inv_freq is f32
+    want[first], want[second] = rotated.real, rotated.imag
+    slack[first] = slack[second] = abs(rotated) * (5e-7 + 2e-6 * angles)  # inv_freq is f32
     return want, slack
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
-from bench.report import tuning
 from bench.report.cells import Cell, Estimate, Record, read_cells
 from bench.report.layout import Table, figure, with_spread
 
@@ -110,6 +109,43 @@ def faults(cells: list[Cell]) -> Table:
     return Table("Not timed", "", ["Cell", "Variant", "Why"], rows)
 
 
+def _slowdowns(problem: Record) -> dict[str, list[float | None]]:
+    """Each candidate's time over the winner's, in each case; None where it was not timed."""
+    return {
+        each["name"]: [timing and timing["over_winner"][0] for timing in each["timings"]]
+        for each in problem["candidates"]
+        if each["outcome"] == "passed"
+    }
+
+
+def _gains(problem: Record) -> Iterator[tuple[str, float]]:
+    slowdowns = _slowdowns(problem)
+    for case in zip(*slowdowns.values(), strict=True):
+        if timed := [each for each in case if each]:
+            yield "median candidate", median(timed)
+    complete = [list(filter(None, row)) for row in slowdowns.values() if all(row)]
+    for slowdown in min(complete, key=geometric_mean, default=[]):
+        yield "best single variant for every size of call", slowdown
+
+
+def gains(results: Record) -> Table:
+    """What tuning buys, by the tuner's own results for the first compiler and fastest cores."""
+    found: dict[str, list[float]] = {}
+    for result in results.values():
+        for problem in result["problems"] if result else []:
+            if problem["compiler"] or problem["core_kind"]:
+                continue
+            for name, slowdown in _gains(problem):
+                found.setdefault(name, []).append(slowdown)
+    rows = [
+        [name, figure(geometric_mean(values)), figure(max(values)), str(len(values))]
+        for name, values in found.items()
+    ]
+    heads = ["In place of the winner", "Geometric mean", "Largest", "Tuning cases"]
+    note = "Time over the winner's, from each header's result.json."
+    return Table("What tuning buys", note, heads, rows, range(1, 4))
+
+
 def tables(record: Record) -> list[Table]:
     cells = read_cells(record)
     timed = [cell for cell in cells if cell.timed("ours")]
@@ -119,7 +155,7 @@ def tables(record: Record) -> list[Table]:
         side_by_side(cells),
         errors(cells),
         faults(cells),
-        tuning.gains(record["tuning"]),
+        gains(record["tuning"]),
         summary(timed),
     ]
     return [table for table in every if table.rows]

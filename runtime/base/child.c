@@ -56,7 +56,7 @@ void child_watchdog(double seconds) {
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-_Noreturn static void become(const child *task, int output) {
+_Noreturn static void run_in_child(const child *task, int output) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGALRM};
     for (int i = 0; i < COUNT_OF(faults); i++)
         signal(faults[i], SIG_DFL);
@@ -81,10 +81,11 @@ static bool start(slot *place, struct pollfd *pipe_end, child *task, failure *wh
     fflush(NULL);
     const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0)
-        become(task, ends[1]);
+        run_in_child(task, ends[1]);
     if (pid < 0) {
         fail(why, FAILED_RUN, "cannot start a process: %s", strerror(errno));
-        close(ends[0]), close(ends[1]);
+        close(ends[0]);
+        close(ends[1]);
         return false;
     }
     setpgid(pid, pid);
@@ -154,8 +155,8 @@ static bool read_output(child *task, int descriptor) {
 
 bool children_run(child *children, int count, child_limits limits, failure *why) {
     const int width = limits.parallel > 1 ? limits.parallel : 1;
-    slot *slots = memory_zeroed(width, sizeof *slots);
-    struct pollfd *pipes = memory_zeroed(width, sizeof *pipes);
+    AUTO_FREE slot *slots = memory_zeroed(width, sizeof *slots);
+    AUTO_FREE struct pollfd *pipes = memory_zeroed(width, sizeof *pipes);
     for (int i = 0; i < width; i++)
         pipes[i].fd = -1;
     bool going = true;
@@ -184,8 +185,6 @@ bool children_run(child *children, int count, child_limits limits, failure *why)
             }
         }
     } while (running || (going && next < count));
-    free(slots);
-    free(pipes);
     return going && (!caught || fail(why, FAILED_RUN, "stopped by a signal"));
 }
 
@@ -194,13 +193,20 @@ bool child_run(child *only, const char *what, failure *why) {
            (only->end == CHILD_SUCCEEDED || fail(why, FAILED_RUN, "%s: %s", what, only->cause));
 }
 
+bool child_call(void (*function)(void *job), void *job, size_t bytes, double seconds,
+                const char *what, failure *why) {
+    void *shared = memcpy(shared_zeroed(1, bytes), job, bytes);
+    child task = {.function = function, .context = shared, .seconds = seconds};
+    const bool done = child_run(&task, what, why);
+    memcpy(job, shared, bytes);
+    shared_free(shared, 1, bytes);
+    return done;
+}
+
 void *shared_zeroed(size_t count, size_t size) {
     void *memory =
         mmap(NULL, count * size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     return memory_checked(memory == MAP_FAILED ? NULL : memory);
 }
 
-void shared_free(void *memory, size_t count, size_t size) {
-    if (memory)
-        munmap(memory, count * size + 1);
-}
+void shared_free(void *memory, size_t count, size_t size) { munmap(memory, count * size + 1); }

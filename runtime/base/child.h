@@ -46,6 +46,10 @@ bool children_run(child *children, int count, child_limits limits, failure *why)
 /* Runs one child, and fails with "`what`: its cause" unless it succeeds. */
 bool child_run(child *only, const char *what, failure *why);
 
+/* The same for a function, whose changes to `*job` are copied back. */
+bool child_call(void (*function)(void *job), void *job, size_t bytes, double seconds,
+                const char *what, failure *why);
+
 /* Within a child: ends it as timed out unless this is called again in time. */
 void child_watchdog(double seconds);
 

@@ -1,13 +1,11 @@
 #include "base/json.h"
 
 #include "base/files.h"
-#include "base/memory.h"
 
 #include <json-c/json.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 json_kind json_kind_of(const json *value) {
@@ -33,6 +31,11 @@ json *json_at(const json *list, int index) {
     return index >= 0 && index < json_length(list) ? json_object_array_get_idx(list, index) : NULL;
 }
 
+json **json_items(const json *list) {
+    static json *none[1];
+    return json_length(list) ? (json **)json_object_get_array(list)->array : none;
+}
+
 const char *json_text(const json *value) {
     return json_kind_of(value) == JSON_STRING ? json_object_get_string((json *)value) : "";
 }
@@ -45,26 +48,23 @@ bool json_true(const json *value) {
     return json_kind_of(value) == JSON_BOOL && json_object_get_boolean(value);
 }
 
+double json_number_or_bool(const json *value) {
+    return json_kind_of(value) == JSON_BOOL ? json_true(value) : json_number(value);
+}
+
 bool json_next(const json *map, json_member *each) {
     if (json_kind_of(map) != JSON_MAP)
         return false;
-    struct json_object_iterator at = {each->position};
-    if (each->position)
-        json_object_iter_next(&at);
-    else
-        at = json_object_iter_begin((json *)map);
-    const struct json_object_iterator end = json_object_iter_end(map);
-    if (json_object_iter_equal(&at, &end))
-        return false;
-    *each = (json_member){json_object_iter_peek_name(&at), json_object_iter_peek_value(&at),
-                          at.opaque_};
-    return true;
+    const struct lh_entry *previous = each->position;
+    const struct lh_entry *entry = previous ? previous->next : json_object_get_object(map)->head;
+    if (entry)
+        *each = (json_member){lh_entry_k(entry), lh_entry_v(entry), entry};
+    return entry != NULL;
 }
 
 json *json_keys(const json *map) {
     json *keys = json_new_list();
-    json_member each = {0};
-    while (json_next(map, &each))
+    FOR_EACH_MEMBER (each, map)
         json_append(keys, json_new_text(each.key));
     return keys;
 }
@@ -83,9 +83,8 @@ bool json_equal(const json *a, const json *b) {
     bool same = keys_or_items(a) == keys_or_items(b);
     for (int i = 0; same && i < json_length(a); i++)
         same = json_equal(json_at(a, i), json_at(b, i));
-    json_member each = {0};
-    while (same && json_next(a, &each))
-        same = json_has(b, each.key) && json_equal(each.value, json_get(b, each.key));
+    FOR_EACH_MEMBER (each, a)
+        same = same && json_has(b, each.key) && json_equal(each.value, json_get(b, each.key));
     return same;
 }
 
@@ -105,9 +104,9 @@ int json_index(const json *list, const char *text) {
 }
 
 json *json_find(const json *list, const char *key, const char *text) {
-    for (int i = 0; i < json_length(list); i++)
-        if (json_text_is(json_at(list, i), key, text))
-            return json_at(list, i);
+    FOR_EACH_ITEM (map, list)
+        if (json_text_is(map, key, text))
+            return map;
     return NULL;
 }
 
@@ -151,6 +150,11 @@ void json_append_format(json *list, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     json_append(list, json_new_text(text));
+}
+
+void json_append_once(json *list, const char *text) {
+    if (json_index(list, text) < 0)
+        json_append(list, json_new_text(text));
 }
 
 json *json_share(json *value) { return json_object_get(value); }
@@ -201,10 +205,8 @@ json *json_parse_first(const char *text, size_t length) {
 
 json *json_load(const char *path, size_t max_bytes, failure *why) {
     size_t length = 0;
-    char *text = file_read(path, max_bytes, &length, why);
-    json *value = text ? json_parse(text, length, path, why) : NULL;
-    free(text);
-    return value;
+    AUTO_FREE char *text = file_read(path, max_bytes, &length, why);
+    return text ? json_parse(text, length, path, why) : NULL;
 }
 
 const char *json_compact(json *value) {
@@ -213,22 +215,21 @@ const char *json_compact(json *value) {
 
 static void write_pretty(FILE *out, json *value, int depth, int indent) {
     const bool map = json_kind_of(value) == JSON_MAP;
-    json *items = map ? json_keys(value) : json_share(value);
+    AUTO_JSON json *items = map ? json_keys(value) : json_share(value);
     const int count = json_length(items);
     if (!depth || !count || (!map && json_kind_of(json_at(value, 0)) < JSON_LIST)) {
         fputs(json_compact(value), out);
-    } else {
-        fputc(map ? '{' : '[', out);
-        for (int i = 0; i < count; i++) {
-            json *item = json_at(items, i);
-            fprintf(out, "%s\n%*s", i ? "," : "", indent + 2, "");
-            if (map)
-                fprintf(out, "%s: ", json_compact(item));
-            write_pretty(out, map ? json_get(value, json_text(item)) : item, depth - 1, indent + 2);
-        }
-        fprintf(out, "\n%*s%c", indent, "", map ? '}' : ']');
+        return;
     }
-    json_free(items);
+    fputc(map ? '{' : '[', out);
+    for (int i = 0; i < count; i++) {
+        json *item = json_at(items, i);
+        fprintf(out, "%s\n%*s", i ? "," : "", indent + 2, "");
+        if (map)
+            fprintf(out, "%s: ", json_compact(item));
+        write_pretty(out, map ? json_get(value, json_text(item)) : item, depth - 1, indent + 2);
+    }
+    fprintf(out, "\n%*s%c", indent, "", map ? '}' : ']');
 }
 
 char *json_pretty(json *value, int depth) {

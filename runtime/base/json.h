@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/failure.h"
+#include "base/memory.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -17,19 +18,26 @@ bool json_has(const json *map, const char *key);
 json *json_get(const json *map, const char *key);
 int json_length(const json *list);
 json *json_at(const json *list, int index);
-const char *json_text(const json *value); /* "" unless it is a string */
-double json_number(const json *value);    /* NAN unless it is a number */
+const char *json_text(const json *value);      /* "" unless it is a string */
+double json_number(const json *value);         /* NAN unless it is a number */
+double json_number_or_bool(const json *value); /* the same, with true as 1 and false as 0 */
 bool json_true(const json *value);
 json *json_keys(const json *map); /* a new list */
 bool json_equal(const json *a, const json *b);
 
-/* Steps through a map: `json_member each = {0}; while (json_next(map, &each))`. */
+/* Loops over a map, with a json_member, and over a list, which must not grow meanwhile. */
 typedef struct {
     const char *key;
     json *value;
     const void *position;
 } json_member;
-bool json_next(const json *map, json_member *each);
+bool json_next(const json *map, json_member *each); /* `each` starts zeroed */
+json **json_items(const json *list);
+#define FOR_EACH_MEMBER(each, map) for (json_member each = {0}; json_next(map, &(each));)
+#define FOR_EACH_ITEM(item, list)                                                                  \
+    for (json *item = NULL, **item##_next = json_items(list),                                      \
+              **item##_end = item##_next + json_length(list);                                      \
+         item##_next < item##_end && ((item) = *item##_next, true); item##_next++)
 
 const char *json_text_at(const json *map, const char *key);
 bool json_text_is(const json *map, const char *key, const char *text);
@@ -51,8 +59,11 @@ json *json_new_rounded(double value, int digits); /* significant digits; null un
 json *json_set(json *map, const char *key, json *value);
 json *json_append(json *list, json *value);
 void json_append_format(json *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
-json *json_share(json *value); /* one more owner */
+void json_append_once(json *list, const char *text); /* unless the list has that text */
+json *json_share(json *value);                       /* one more owner */
 void json_free(json *value);
+#define AUTO_JSON AUTO_CLOSE(json_free_at) /* a local variable that is freed with its scope */
+static inline void json_free_at(json **value) { json_free(*value); }
 json *json_take(json *map, const char *key); /* removes the field, and hands over its value */
 
 /* A new map that shares these fields of another. The list ends with NULL. */

@@ -3,7 +3,6 @@
 #include "base/failure.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 void *memory_checked(void *allocated) {
     if (!allocated) {

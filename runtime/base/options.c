@@ -4,22 +4,22 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const option_info *find_option(const char *word, const option_info *const *tables,
                                       failure *why) {
-    char *name =
-        memory_checked(strndup(word + strspn(word, "-"), strcspn(word + strspn(word, "-"), "=")));
+    const char *start = word + strspn(word, "-");
+    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(start, "="), start);
     const option_info *nearest = NULL;
     int least = 3; /* edits; further off is no suggestion */
     for (; *tables; tables++)
         for (const option_info *option = *tables; option->name; option++) {
             const int edits = text_edits(name, option->name);
-            if (edits < least)
-                least = edits, nearest = option;
+            if (edits < least) {
+                least = edits;
+                nearest = option;
+            }
         }
-    free(name);
     if (least == 0 && strspn(word, "-") == 2)
         return nearest;
     if (nearest)
@@ -31,7 +31,7 @@ static const option_info *find_option(const char *word, const option_info *const
 
 bool options_parse(options *parsed, int argc, char **argv, const option_info *const *tables,
                    failure *why) {
-    *parsed = (options){.given = memory_zeroed(argc, sizeof *parsed->given),
+    *parsed = (options){.given = json_new_map(),
                         .operands = memory_zeroed(argc, sizeof *parsed->operands)};
     bool only_operands = false;
     for (int i = 0; i < argc; i++) {
@@ -55,14 +55,13 @@ bool options_parse(options *parsed, int argc, char **argv, const option_info *co
         if (option->value && (!*value || (!equals && strncmp(value, "--", 2) == 0)))
             return fail(why, FAILED_INPUT, "--%s needs a value: --%s %s", option->name,
                         option->name, option->value);
-        parsed->given[parsed->given_count].name = option->name;
-        parsed->given[parsed->given_count++].value = value;
+        json_set(parsed->given, option->name, json_new_text(value));
     }
     return true;
 }
 
 void options_free(options *parsed) {
-    free(parsed->given);
+    json_free(parsed->given);
     free(parsed->operands);
 }
 
@@ -74,10 +73,7 @@ void options_print(FILE *out, const option_info *table) {
 }
 
 const char *option_text(const options *parsed, const char *name) {
-    for (int i = parsed->given_count - 1; i >= 0; i--)
-        if (strcmp(parsed->given[i].name, name) == 0)
-            return parsed->given[i].value;
-    return NULL;
+    return json_has(parsed->given, name) ? json_text_at(parsed->given, name) : NULL;
 }
 
 typedef struct {
@@ -111,20 +107,17 @@ static bool read_numbers(const options *parsed, const char *name, number_rule ru
 
 bool option_number(const options *parsed, const char *name, double low, double high, double *value,
                    failure *why) {
-    int count = 0;
-    return read_numbers(parsed, name, (number_rule){low, high, false, 1}, value, &count, why);
+    return option_numbers(parsed, name, low, high, value, 1, &(int){0}, why);
 }
 
 bool option_int(const options *parsed, const char *name, int64_t low, int64_t high, int64_t *value,
                 failure *why) {
     const number_rule rule = {(double)low, (double)high, true, 1};
-    double number = 0;
-    int count = 0;
-    if (!read_numbers(parsed, name, rule, &number, &count, why))
-        return false;
-    if (count)
+    double number = NAN;
+    const bool read = read_numbers(parsed, name, rule, &number, &(int){0}, why);
+    if (read && !isnan(number))
         *value = (int64_t)number;
-    return true;
+    return read;
 }
 
 bool option_numbers(const options *parsed, const char *name, double low, double high,
@@ -137,12 +130,11 @@ bool option_ints(const options *parsed, const char *name, int low, int high, int
                  int capacity, int *count, failure *why) {
     if (!option_text(parsed, name))
         return true;
-    double *numbers = memory_zeroed(capacity, sizeof *numbers);
+    AUTO_FREE double *numbers = memory_zeroed(capacity, sizeof *numbers);
     const bool read =
         read_numbers(parsed, name, (number_rule){low, high, true, capacity}, numbers, count, why);
     for (int i = 0; i < *count; i++)
         values[i] = (int)numbers[i];
-    free(numbers);
     return read;
 }
 
@@ -151,18 +143,13 @@ bool option_choices(const options *parsed, const char *name, const char *const *
     const char *text = option_text(parsed, name);
     if (!text)
         return true;
-    char *words = text_format("%s", text);
-    int index = 0;
+    AUTO_FREE char *words = text_format("%s", text), *known = text_join(names, count);
     *chosen = 0;
-    for (char *rest = words; rest && index >= 0;) {
-        index = text_index(strsep(&rest, ","), names, count);
-        *chosen |= index >= 0 ? 1U << index : 0;
+    for (char *rest = words; rest;) {
+        const int index = text_index(strsep(&rest, ","), names, count);
+        if (index < 0)
+            return fail(why, FAILED_INPUT, "--%s %.60s: choose from %s", name, text, known);
+        *chosen |= 1U << index;
     }
-    free(words);
-    if (index >= 0)
-        return true;
-    char *known = text_join(names, count);
-    fail(why, FAILED_INPUT, "--%s %.60s: choose from %s", name, text, known);
-    free(known);
-    return false;
+    return true;
 }

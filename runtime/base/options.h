@@ -1,9 +1,8 @@
 /* Command-line options, described by tables that serve both the parser and --help. */
 #pragma once
 
-#include "base/failure.h"
+#include "base/json.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
 /* A table ends with a zeroed row. */
@@ -14,10 +13,7 @@ typedef struct {
 } option_info;
 
 typedef struct {
-    struct {
-        const char *name, *value;
-    } *given;
-    int given_count;
+    json *given; /* a map from options' names to their values */
     const char **operands;
     int operand_count;
 } options;

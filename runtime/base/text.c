@@ -22,11 +22,11 @@ char *text_format(const char *format, ...) {
 void text_append(char **text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *more = NULL;
+    AUTO_FREE char *more = NULL;
     more = memory_checked(vasprintf(&more, format, arguments) >= 0 ? more : NULL);
     va_end(arguments);
     char *longer = text_format("%s%s", *text, more);
-    free(*text), free(more);
+    free(*text);
     *text = longer;
 }
 
@@ -61,17 +61,14 @@ int text_index(const char *word, const char *const *names, int count) {
 char *text_join(const char *const *names, int count) {
     char *joined = text_format("%s", "");
     for (int i = 0; i < count; i++)
-        if (names[i]) {
-            char *longer = text_format("%s%s%s", joined, *joined ? ", " : "", names[i]);
-            free(joined);
-            joined = longer;
-        }
+        if (names[i])
+            text_append(&joined, "%s%s", *joined ? ", " : "", names[i]);
     return joined;
 }
 
 int text_edits(const char *from, const char *to) {
     const int length = (int)strlen(to);
-    int *row = memory_zeroed(length + 1, sizeof *row);
+    AUTO_FREE int *row = memory_zeroed(length + 1, sizeof *row);
     for (int j = 0; j <= length; j++)
         row[j] = j;
     for (; *from; from++) {
@@ -83,9 +80,13 @@ int text_edits(const char *from, const char *to) {
             row[j] = replaced < gapped ? replaced : gapped;
         }
     }
-    const int edits = row[length];
-    free(row);
-    return edits;
+    return row[length];
+}
+
+long long text_number(const char *text, long long otherwise) {
+    char *end = NULL;
+    const long long number = text ? strtoll(text, &end, 0) : 0;
+    return end == text ? otherwise : number;
 }
 
 bool text_among(const char *word, const char *words) {

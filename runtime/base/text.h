@@ -25,6 +25,9 @@ char *text_join(const char *const *names, int count);
 /* How many characters must be inserted, removed or replaced to turn one word into the other. */
 int text_edits(const char *from, const char *to);
 
+/* The decimal or hexadecimal number that `text` starts with. It may be NULL. */
+long long text_number(const char *text, long long otherwise);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool text_among(const char *word, const char *words);
 

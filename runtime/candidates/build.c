@@ -1,18 +1,12 @@
 #include "candidates/build.h"
 
-#include "base/files.h"
-#include "base/memory.h"
 #include "base/progress.h"
-#include "base/text.h"
-#include "candidates/cache.h"
 #include "common/hash.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SOURCE_BYTES = 64 << 20 };
@@ -51,7 +45,8 @@ static void take_exports(const unit *part, void *module) {
 
 static void enqueue(queue *waiting, const unit *like, int first, int last) {
     unit part = *like;
-    part.first = first, part.last = last;
+    part.first = first;
+    part.last = last;
     snprintf(part.first_flag, sizeof part.first_flag, "-DROPE_FIRST=%d", first);
     snprintf(part.last_flag, sizeof part.last_flag, "-DROPE_LAST=%d", last);
     const child task =
@@ -71,7 +66,7 @@ static void enqueue(queue *waiting, const unit *like, int first, int last) {
     waiting->units[waiting->count++] = part;
 }
 
-/* The compiler's complaint without this run's folder, which is nobody's business. */
+/* The compiler's message, without this run's folder: a result names no path of the machine. */
 static void record_fault(const unit *part, const child *task, const char *folder) {
     char fault[sizeof task->cause];
     snprintf(fault, sizeof fault, "%s", task->cause);
@@ -110,7 +105,7 @@ static bool collect(const unit *part, const child *task, bool isolate, queue *ag
 
 /* Compiles what waits, and leaves the halves of what failed waiting in its place. */
 static bool compile_round(build *made, queue *waiting, build_plan plan, failure *why) {
-    child *tasks = memory_zeroed(waiting->count, sizeof *tasks);
+    AUTO_FREE child *tasks = memory_zeroed(waiting->count, sizeof *tasks);
     for (int i = 0; i < waiting->count; i++) {
         const unit *part = &waiting->units[i];
         tasks[i] = compiler_task(waiting->cc, part->source, part->module,
@@ -128,7 +123,6 @@ static bool compile_round(build *made, queue *waiting, build_plan plan, failure 
             going &=
                 collect(&waiting->units[i], &tasks[i], plan.isolate, &again, going ? why : &later);
     }
-    free(tasks);
     free(waiting->units);
     *waiting = again;
     return going;
@@ -148,10 +142,9 @@ bool build_batches(build *made, const build_context *builder, const compiler *cc
         snprintf(whole.source, sizeof whole.source, "%s/%s", builder->folder.path,
                  json_text_at(entry, "file"));
         size_t length = 0;
-        char *text = file_read(whole.source, MAX_SOURCE_BYTES, &length, why);
+        AUTO_FREE char *text = file_read(whole.source, MAX_SOURCE_BYTES, &length, why);
         going = text != NULL;
         whole.source_key = rope_hash(ROPE_HASH_START, text, length);
-        free(text);
         /* A batch of no kernels keeps a place for the reason why it fails. */
         enqueue(&waiting, &whole, 0, whole.batch->count ? whole.batch->count - 1 : 0);
     }

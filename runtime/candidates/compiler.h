@@ -1,4 +1,4 @@
-/* A C compiler, and the command line that makes a loadable module with it. */
+/* A C compiler, and the loadable modules that it makes. */
 #pragma once
 
 #include "base/child.h"

@@ -1,11 +1,7 @@
 #include "candidates/generator.h"
 
 #include "base/child.h"
-#include "base/files.h"
 #include "base/text.h"
-#include "candidates/installation.h"
-
-#include <stdlib.h>
 
 enum { GENERATOR_SECONDS = 120, MAX_MANIFEST_BYTES = 64 << 20 };
 
@@ -15,27 +11,20 @@ static const char launcher[] = "import sys; sys.path[0] = sys.argv.pop(1); "
 
 bool generator_write(const build_context *builder, const char *command, json *request,
                      const char *output, failure *why) {
-    char *path = text_format("%s/request.json", builder->folder.path);
+    AUTO_FREE char *path = text_format("%s/request.json", builder->folder.path);
     child python = {.argv = {installation_python(), "-E", "-c", launcher, installation_data(),
                              command, path, output},
                     .seconds = GENERATOR_SECONDS};
-    char *what = text_format("%s: cannot generate it", output);
+    AUTO_FREE char *what = text_format("%s: cannot generate it", output);
     const bool done = file_write(path, json_compact(request), why) && child_run(&python, what, why);
-    free(path), free(what);
     json_free(request);
     return done;
 }
 
 json *generator_manifest(const build_context *builder, const char *command, json *request,
                          failure *why) {
-    char *path = text_format("%s/manifest.json", builder->folder.path);
-    json *manifest = generator_write(builder, command, request, path, why)
-                         ? json_load(path, MAX_MANIFEST_BYTES, why)
-                         : NULL;
-    free(path);
-    return manifest;
-}
-
-char *generator_template_path(const char *name) {
-    return text_format("%s/templates/%s", installation_data(), name);
+    AUTO_FREE char *path = text_format("%s/manifest.json", builder->folder.path);
+    if (!generator_write(builder, command, request, path, why))
+        return NULL;
+    return json_load(path, MAX_MANIFEST_BYTES, why);
 }

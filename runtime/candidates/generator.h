@@ -12,5 +12,9 @@ bool generator_write(const build_context *builder, const char *command, json *re
 json *generator_manifest(const build_context *builder, const char *command, json *request,
                          failure *why);
 
-/* A new string: the path of a file under templates/. */
-char *generator_template_path(const char *name);
+/* The folder that holds gen/ and templates/, in a checkout or wherever the program was moved. */
+const char *installation_data(void);
+
+/* Programs to run: those that set-up chose while they are there, and then the usual names. */
+const char *installation_python(void);
+const char *installation_compiler(void);

@@ -1,4 +1,5 @@
-#include "candidates/installation.h"
+/* Where this program's other parts are. */
+#include "candidates/generator.h"
 
 #include "base/text.h"
 
@@ -12,10 +13,9 @@ static const char *usable_or(const char *path, const char *fallback) {
 
 const char *installation_data(void) {
     static char *installed;
-    char *program = installed ? NULL : realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = installed ? NULL : realpath("/proc/self/exe", NULL);
     if (program)
         installed = text_format("%s/../share/ropetune", dirname(program));
-    free(program);
     return installed ? usable_or(installed, ROPETUNE_DATA) : ROPETUNE_DATA;
 }
 

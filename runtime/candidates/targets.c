@@ -3,12 +3,10 @@
 #include "base/text.h"
 #include "candidates/generator.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-static void judge(probed_target *one) {
+static void find_status(probed_target *one) {
     const rope_target *target = batch_export(one->base, "target");
     const char *reason = one->base->kernels[0].fault;
     if (*reason) {
@@ -29,10 +27,8 @@ static bool apply_ceiling(target_list *found, const char *ceiling, failure *why)
         const char *names[MAX_TARGETS];
         for (int i = 0; i < found->count; i++)
             names[i] = found->each[i].name;
-        char *known = text_join(names, found->count);
-        fail(why, FAILED_INPUT, "--max-isa %s: choose from %s", ceiling, known);
-        free(known);
-        return false;
+        AUTO_FREE char *known = text_join(names, found->count);
+        return fail(why, FAILED_INPUT, "--max-isa %s: choose from %s", ceiling, known);
     }
     for (probed_target *one = found->each; one < found->each + found->count; one++)
         if (one > last && one->status == TARGET_USABLE) {
@@ -48,21 +44,17 @@ bool targets_probe(target_list *found, const build_context *builder, const compi
     uname(&system);
     json *request = json_new_map();
     json_set(request, "arch", json_new_text(system.machine));
-    json *manifest = generator_manifest(builder, "targets", request, why);
+    AUTO_JSON json *manifest = generator_manifest(builder, "targets", request, why);
     const json *batches = json_get(manifest, "batches");
     *found = (target_list){.count = json_length(batches)};
     snprintf(found->templates, sizeof found->templates, "%s", json_text_at(manifest, "templates"));
-    for (int i = 0; i < found->count; i++)
-        snprintf(found->each[i].name, sizeof found->each[i].name, "%s",
-                 json_text_at(json_at(batches, i), "target"));
-    const bool built =
-        manifest && build_batches(&found->built, builder, cc, batches, (build_plan){0}, why);
-    json_free(manifest);
-    if (!built)
+    if (!manifest || !build_batches(&found->built, builder, cc, batches, (build_plan){0}, why))
         return false;
     for (int i = 0; i < found->count; i++) {
-        found->each[i].base = &found->built.batches[i];
-        judge(&found->each[i]);
+        probed_target *one = &found->each[i];
+        snprintf(one->name, sizeof one->name, "%s", json_text_at(json_at(batches, i), "target"));
+        one->base = &found->built.batches[i];
+        find_status(one);
     }
     if (found->each[0].status != TARGET_USABLE)
         return fail(why, FAILED_RUN,

@@ -1,10 +1,17 @@
-#include "cli/common.h"
+/* The options that several commands share: compilers, seed, prefix and files to write. */
+#include "base/files.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "tune/settings.h"
 
-#include "candidates/installation.h"
+#include "candidates/generator.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 
 const char *common_compiler(const options *parsed) {
     const char *given = option_text(parsed, "cc"), *inherited = getenv("CC");
@@ -44,4 +51,31 @@ bool common_prefix(const options *parsed, const char **prefix, failure *why) {
                     "with no underscore at either end",
                     *prefix);
     return true;
+}
+
+bool output_open(output *file, const char *option, const char *path, failure *why) {
+    *file = (output){0};
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (!*path || path[strlen(path) - 1] == '/' || (exists && !S_ISREG(status.st_mode)))
+        return fail(why, FAILED_INPUT, "--%s %s: give the name of a file to write", option, path);
+    /* A glob after the option, with the name of the output forgotten, makes a result the output. */
+    AUTO_JSON json *contents = exists ? json_load(path, MAX_RESULT_BYTES, &(failure){0}) : NULL;
+    if (contents)
+        return fail(why, FAILED_INPUT,
+                    "--%s %s: that would overwrite a JSON file; give the name of a file to write",
+                    option, path);
+    char *resolved = realpath(path, NULL); /* a link stays a link */
+    file->path = resolved ? resolved : text_format("%s", path);
+    AUTO_FREE char *parent = text_format("%s", file->path);
+    if (!scratch_open(&file->folder, dirname(parent), why))
+        return false;
+    file->draft = text_format("%s/draft", file->folder.path);
+    return true;
+}
+
+void output_close(output *file) {
+    scratch_close(&file->folder);
+    free(file->path);
+    free(file->draft);
 }

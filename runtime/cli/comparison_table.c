@@ -1,5 +1,3 @@
-#include "cli/comparison_table.h"
-
 #include "base/text.h"
 #include "cli/summary.h"
 
@@ -25,20 +23,16 @@ static const char *letter(int index) {
 }
 
 static void print_setup(const setup *on) {
-    const json *machine = on->host, *caches = json_get(machine, "caches");
+    const json *machine = on->host;
     printf("%s", on->label);
     put(": ", on->file);
     put("\n    ", json_text_at(machine, "arch"));
     put(", ", json_text_at(machine, "cpu"));
-    json *levels = json_keys(caches);
-    for (int i = 0; i < json_length(levels); i++) {
-        const char *level = json_text(json_at(levels, i));
-        if (json_get(caches, level)) {
-            put(", ", level);
-            printf(" %.0f KiB", json_number_at(caches, level) / 1024);
+    FOR_EACH_MEMBER (cache, json_get(machine, "caches"))
+        if (cache.value) {
+            put(", ", cache.key);
+            printf(" %.0f KiB", json_number(cache.value) / 1024);
         }
-    }
-    json_free(levels);
     put(", governor ", json_text_at(machine, "governor"));
     put(", hypervisor ", json_text_at(machine, "virtualisation"));
     put("\n    ", json_text_at(on->result, "date"));
@@ -139,8 +133,7 @@ void table_print(const comparison *among) {
         print_together(among);
     if (any_noisy(among))
         puts("!: the machine was busy or noisy at the time.");
-    json *notes = comparison_notes(among);
+    AUTO_JSON json *notes = comparison_notes(among);
     for (int i = 0; i < json_length(notes); i++)
         printf("%s%s\n", i ? "" : "\n", json_text(json_at(notes, i)));
-    json_free(notes);
 }

@@ -4,11 +4,9 @@
 #include "base/progress.h"
 #include "candidates/targets.h"
 #include "cli/commands.h"
-#include "cli/common.h"
 #include "host/counters.h"
 #include "tune/record.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const option_info host_options[] = {
@@ -39,18 +37,15 @@ static json *counters_owner(json *report, int kind) {
 
 static bool add_core_kinds(json *report, const host *machine, failure *why) {
     json *kinds = json_set(report, "core_kinds", json_new_list());
-    counter_probe *probe = shared_zeroed(1, sizeof *probe);
-    bool done = true;
-    for (int kind = 0; done && kind < host_kind_count(machine); kind++) {
+    for (int kind = 0; kind < host_kind_count(machine); kind++) {
         json_append(kinds, host_record(machine, kind));
-        *probe = (counter_probe){.machine = machine, .kind = kind};
-        child prober = {.function = probe_counters, .context = probe, .seconds = 30};
-        done = child_run(&prober, "probing the counters failed", why);
-        if (done)
-            counters_record(counters_owner(report, kind), &probe->status);
+        counter_probe probe = {.machine = machine, .kind = kind};
+        if (!child_call(probe_counters, &probe, sizeof probe, 30, "probing the counters failed",
+                        why))
+            return false;
+        counters_record(counters_owner(report, kind), &probe.status);
     }
-    shared_free(probe, 1, sizeof *probe);
-    return done;
+    return true;
 }
 
 static const char *value_text(json *value) {
@@ -59,26 +54,15 @@ static const char *value_text(json *value) {
     return json_kind_of(value) == JSON_STRING ? json_text(value) : json_compact(value);
 }
 
-static void print_caches(const json *caches) {
-    json *levels = json_keys(caches);
-    for (int i = 0; i < json_length(levels); i++) {
-        const char *level = json_text(json_at(levels, i));
-        printf("  bytes of %-9s %s\n", level, value_text(json_get(caches, level)));
-    }
-    json_free(levels);
-}
-
 static void print_cores(const json *kind) {
     puts("cores");
-    json *keys = json_keys(kind);
-    for (int i = 0; i < json_length(keys); i++) {
-        const char *key = json_text(json_at(keys, i));
-        if (strcmp(key, "caches") == 0)
-            print_caches(json_get(kind, key));
-        else if (strcmp(key, "counters") != 0)
-            printf("  %-18s %s\n", key, value_text(json_get(kind, key)));
-    }
-    json_free(keys);
+    FOR_EACH_MEMBER (fact, kind)
+        if (strcmp(fact.key, "caches") == 0) {
+            FOR_EACH_MEMBER (cache, fact.value)
+                printf("  bytes of %-9s %s\n", cache.key, value_text(cache.value));
+        } else if (strcmp(fact.key, "counters") != 0) {
+            printf("  %-18s %s\n", fact.key, value_text(fact.value));
+        }
 }
 
 static void print_counters(const json *record, const json *kind) {
@@ -104,8 +88,8 @@ static void print_counters(const json *record, const json *kind) {
 
 static void print_report(json *report, const target_list *targets) {
     const json *kinds = json_get(report, "core_kinds");
-    for (int kind = 0; kind < json_length(kinds); kind++)
-        print_cores(json_at(kinds, kind));
+    FOR_EACH_ITEM (kind, kinds)
+        print_cores(kind);
     printf("targets, with %s\n", json_text_at(json_get(report, "compiler"), "version"));
     for (const probed_target *one = targets->each; one < targets->each + targets->count; one++)
         printf("  %-18s %s\n", one->name, one->status == TARGET_USABLE ? "usable" : one->reason);
@@ -113,38 +97,27 @@ static void print_report(json *report, const target_list *targets) {
         print_counters(json_get(counters_owner(report, kind), "counters"), json_at(kinds, kind));
 }
 
-static void print_json(json *report) {
-    char *text = json_pretty(report, RESULT_LINE_DEPTH - 1);
-    fputs(text, stdout);
-    free(text);
-}
-
 static bool run_host(const options *parsed, failure *why) {
-    host *machine = host_open(why);
-    if (!machine)
-        return false;
-    json *report = json_new_map();
+    AUTO_HOST host *machine = host_open(why);
+    AUTO_JSON json *report = json_new_map();
+    AUTO_CLOSE(build_context_close) build_context builder = {0};
+    AUTO_CLOSE(targets_free) target_list targets = {0};
     compiler cc;
-    build_context builder = {0};
-    target_list targets = {0};
-    const bool done =
-        add_core_kinds(report, machine, why) &&
+    const bool probed =
+        machine && add_core_kinds(report, machine, why) &&
         compiler_identify(&cc, common_compiler(parsed), why) &&
         build_context_open(&builder, option_text(parsed, "cache"), host_cpu_count(machine), why) &&
         targets_probe(&targets, &builder, &cc, NULL, why);
     progress_clear();
-    if (done) {
-        json_set(report, "compiler", record_compiler(&cc, &targets));
-        if (option_text(parsed, "json"))
-            print_json(report);
-        else
-            print_report(report, &targets);
-    }
-    targets_free(&targets);
-    build_context_close(&builder);
-    json_free(report);
-    host_close(machine);
-    return done;
+    if (!probed)
+        return false;
+    json_set(report, "compiler", record_compiler(&cc, &targets));
+    AUTO_FREE char *as_json = json_pretty(report, RESULT_LINE_DEPTH - 1);
+    if (option_text(parsed, "json"))
+        fputs(as_json, stdout);
+    else
+        print_report(report, &targets);
+    return true;
 }
 
 const command host_command = {

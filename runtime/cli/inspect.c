@@ -27,7 +27,6 @@ static bool run_inspect(const options *parsed, failure *why) {
 const command inspect_command = {
     .name = "inspect",
     .operands = "[MODEL]",
-    .max_operands = 1,
     .summary = "Show a model's rotation, and the key or default that each value came from.",
     .examples = "  ropetune inspect path/to/config.json\n"
                 "  ropetune inspect model.gguf --json --seq-len 8192\n"

@@ -43,17 +43,18 @@ static bool run_command(const command *chosen, int argc, char **argv, failure *w
             print_help(chosen);
             return true;
         }
-    options parsed;
-    bool done = options_parse(&parsed, argc, argv, chosen->tables, why);
-    if (done && parsed.operand_count < chosen->min_operands)
-        done = fail(why, FAILED_INPUT, "%s needs %s; see `ropetune %s --help`", chosen->name,
+    AUTO_CLOSE(options_free) options parsed = {0};
+    if (!options_parse(&parsed, argc, argv, chosen->tables, why))
+        return false;
+    const bool takes_one = *chosen->operands, needs_one = takes_one && *chosen->operands != '[';
+    const int most = strstr(chosen->operands, "...") ? argc : takes_one;
+    if (needs_one && !parsed.operand_count)
+        return fail(why, FAILED_INPUT, "%s needs %s; see `ropetune %s --help`", chosen->name,
                     chosen->operands, chosen->name);
-    if (done && parsed.operand_count > chosen->max_operands)
-        done = fail(why, FAILED_INPUT, "unexpected argument %s; see `ropetune %s --help`",
-                    parsed.operands[chosen->max_operands], chosen->name);
-    done = done && chosen->run(&parsed, why);
-    options_free(&parsed);
-    return done;
+    if (parsed.operand_count > most)
+        return fail(why, FAILED_INPUT, "unexpected argument %s; see `ropetune %s --help`",
+                    parsed.operands[most], chosen->name);
+    return chosen->run(&parsed, why);
 }
 
 static bool dispatch(int argc, char **argv, failure *why) {

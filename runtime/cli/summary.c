@@ -1,14 +1,10 @@
 #include "cli/summary.h"
 
-#include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "results/comparison.h"
 #include "tune/candidate_set.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define DRIFTING 0.1
@@ -27,7 +23,7 @@ static void print_case(const json *record, const json *timed) {
     const json *winner = candidate_named(record, json_text_at(timed, "winner"));
     const double ns = estimate_at(timed, "header_ns").median;
     const double speedup = estimate_at(timed, "plain_speedup").median;
-    char *label = problem_label(record, 1);
+    AUTO_FREE char *label = problem_label(record, 1);
     char plain[16] = "-";
     if (isfinite(speedup))
         snprintf(plain, sizeof plain, "%.2f", speedup);
@@ -39,23 +35,19 @@ static void print_case(const json *record, const json *timed) {
     if (ties)
         printf(" (%d tie%s)", ties, ties > 1 ? "s" : "");
     putchar('\n');
-    free(label);
 }
 
 /* A new string. Problems with the same heading share a table. */
 static char *heading_of(const json *result, const json *record) {
-    const json *other_kinds = json_get(result, "other_core_kinds");
-    const int kind = json_int_at(record, "core_kind");
-    const json *cores = kind ? json_at(other_kinds, kind - 1) : json_get(result, "host");
+    const json *cores = result_cores(result, json_int_at(record, "core_kind"));
     const json *cc = json_at(json_get(result, "compilers"), json_int_at(record, "compiler"));
     char *heading = text_format("%s, ", json_text_at(json_get(record, "key"), "op"));
-    char *shape = shape_label(result, record);
+    AUTO_FREE char *shape = shape_label(result, record);
     if (json_length(json_get(json_get(result, "model"), "specs")) > 1)
         text_append(&heading, "spec %d, ", json_int_at(record, "spec"));
     text_append(&heading, "%s, %s", shape, json_text_at(cc, "family"));
-    if (json_length(other_kinds))
+    if (json_length(json_get(result, "other_core_kinds")))
         text_append(&heading, ", %s cores", json_text_at(cores, "core_kind"));
-    free(shape);
     return heading;
 }
 
@@ -66,32 +58,26 @@ void summary_print(const json *result) {
            json_text_at(machine,
                         json_get(machine, "microarchitecture") ? "microarchitecture" : "arch"),
            json_number_at(result, "seconds"));
-    char *last = NULL;
-    for (int i = 0; i < json_length(problems); i++) {
-        const json *record = json_at(problems, i), *cases = json_get(record, "cases");
+    AUTO_FREE char *last = NULL;
+    FOR_EACH_ITEM (record, problems) {
         char *heading = heading_of(result, record);
         if (!last || strcmp(heading, last) != 0)
             printf("\n%s\n%23s %8s %5s %8s %8s %7s  %s\n", heading, json_text_at(record, "unit"),
                    "time", "GB/s", "vs floor", "speed-up", "error", "winner");
         free(last);
         last = heading;
-        for (int j = 0; j < json_length(cases); j++)
-            print_case(record, json_at(cases, j));
+        FOR_EACH_ITEM (timed, json_get(record, "cases"))
+            print_case(record, timed);
     }
-    free(last);
 }
 
 static void warn_of_candidates(const json *problems) {
     int counts[COUNT_OF(outcome_names)] = {0}, total = 0;
-    for (int i = 0; i < json_length(problems); i++) {
-        const json *list = json_get(json_at(problems, i), "candidates");
-        for (int j = 0; j < json_length(list); j++, total++) {
-            const json *one = json_at(list, j);
-            const int index =
-                text_index(json_text_at(one, "outcome"), outcome_names, COUNT_OF(outcome_names));
-            counts[index]++;
+    FOR_EACH_ITEM (record, problems)
+        FOR_EACH_ITEM (one, json_get(record, "candidates")) {
+            counts[text_index(json_text_at(one, "outcome"), outcome_names, COUNT_OF(counts))]++;
+            total++;
         }
-    }
     fprintf(stderr, "%d of %d candidates passed", counts[OUTCOME_PASSED], total);
     for (int i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] && i != OUTCOME_PASSED)
@@ -102,12 +88,11 @@ static void warn_of_candidates(const json *problems) {
 static void warn_of_conditions(const json *problems) {
     int total = 0, noisy = 0, slower = 0, unpinned = 0, cut_short = 0;
     double drift = 0, cpu_share = 1;
-    for (int i = 0; i < json_length(problems); i++) {
-        const json *list = json_get(json_at(problems, i), "cases");
+    FOR_EACH_ITEM (record, problems) {
+        const json *list = json_get(record, "cases");
         for (int j = 0; j < json_length(list); j++, total++) {
             const json *timed_case = json_at(list, j);
-            const json *winner =
-                candidate_named(json_at(problems, i), json_text_at(timed_case, "winner"));
+            const json *winner = candidate_named(record, json_text_at(timed_case, "winner"));
             const json *searched = json_at(json_get(winner, "timings"), j);
             slower += estimate_at(timed_case, "floor_ratio").median >
                       2 * json_number_at(searched, "floor_ratio");
@@ -123,10 +108,10 @@ static void warn_of_conditions(const json *problems) {
                       "--budget may find faster ones",
                       cut_short, total);
     if (noisy)
-        progress_note("note: %d of %d tuning cases were noisy (the timer had as little as %.0f%% "
-                      "of its core); "
-                      "a quieter machine or a larger --budget may find better winners",
-                      noisy, total, 100 * cpu_share);
+        progress_note(
+            "note: %d of %d tuning cases were noisy (the timer had as little as %.0f%% "
+            "of its core); a quieter machine or a larger --budget may find better winners",
+            noisy, total, 100 * cpu_share);
     if (slower)
         progress_note("note: %d winners took over twice as long in the finished header as in the "
                       "search; try another compiler",
@@ -141,25 +126,19 @@ static void warn_of_conditions(const json *problems) {
 }
 
 void summary_warn(const json *result) {
-    const json *compilers = json_get(result, "compilers"), *counting = json_get(result, "counters");
+    const json *counting = json_get(result, "counters");
     warn_of_candidates(json_get(result, "problems"));
-    for (int i = 0; i < json_length(compilers); i++) {
-        const json *targets = json_get(json_at(compilers, i), "targets");
-        for (int j = 0; j < json_length(targets); j++) {
-            const json *one = json_at(targets, j);
-            if (!strcmp(json_text_at(one, "status"), "failed") ||
-                !strcmp(json_text_at(one, "status"), "too_old"))
-                progress_note("note: %s was left out: %s", json_text_at(one, "name"),
-                              json_text_at(one, "reason"));
-        }
-    }
+    FOR_EACH_ITEM (cc, json_get(result, "compilers"))
+        FOR_EACH_ITEM (target, json_get(cc, "targets"))
+            if (text_among(json_text_at(target, "status"), "failed too_old"))
+                progress_note("note: %s was left out: %s", json_text_at(target, "name"),
+                              json_text_at(target, "reason"));
     warn_of_conditions(json_get(result, "problems"));
     if (json_get(counting, "reason"))
         progress_note("note: %s; %s", json_text_at(counting, "reason"),
                       json_text_at(counting, "advice"));
-    const json *kinds = json_get(result, "other_core_kinds");
-    for (int i = 0; i < json_length(kinds); i++) {
-        const json *kind = json_at(kinds, i), *own = json_get(kind, "counters");
+    FOR_EACH_ITEM (kind, json_get(result, "other_core_kinds")) {
+        const json *own = json_get(kind, "counters");
         if (json_get(own, "reason") &&
             !json_text_is(counting, "reason", json_text_at(own, "reason")))
             progress_note("note: on %s cores, %s; %s", json_text_at(kind, "core_kind"),

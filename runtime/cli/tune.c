@@ -2,14 +2,11 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/common.h"
-#include "cli/compare.h"
 #include "cli/summary.h"
 #include "tune/run.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SHORT_BUDGET = 30 }; /* seconds; below it, the defaults ask for less */
@@ -76,50 +73,45 @@ static void print_outcome(const settings *asked, const json *result) {
 }
 
 static bool offer_report(const char *given, bool wanted, failure *why) {
-    char *out =
-        text_format("%s%s", *given == '-' ? "./" : "", given); /* or it reads as an option */
-    char *page = text_format("%s/" REPORT_FILE, out);
-    const bool done = !wanted || compare_write_report(out, page, why);
-    if (!wanted) {
-        char *words[] = {text_for_shell(program_invocation_name), text_for_shell(out),
-                         text_for_shell(page)};
-        printf("For a report with charts (or add --html next time):\n  %s compare %s --html %s\n",
-               words[0], words[1], words[2]);
-        free(words[0]), free(words[1]), free(words[2]);
-    } else if (done) {
+    /* A leading dash would read as an option. */
+    AUTO_FREE char *out = text_format("%s%s", *given == '-' ? "./" : "", given);
+    AUTO_FREE char *page = text_format("%s/" REPORT_FILE, out);
+    if (wanted) {
+        if (!compare_write_report(out, page, why))
+            return false;
         printf("report: %s\n", page);
+        return true;
     }
-    free(page), free(out);
-    return done;
+    AUTO_FREE char *program = text_for_shell(program_invocation_name);
+    AUTO_FREE char *quoted_out = text_for_shell(out), *quoted_page = text_for_shell(page);
+    printf("For a report with charts (or add --html next time):\n  %s compare %s --html %s\n",
+           program, quoted_out, quoted_page);
+    return true;
 }
 
 static bool run_tune(const options *parsed, failure *why) {
     model *loaded = model_load(parsed->operand_count ? parsed->operands[0] : NULL, parsed, why);
     settings asked = {.model = loaded};
-    char *compilers = text_format("%s", common_compiler(parsed));
-    host *machine = loaded && read_settings(parsed, compilers, &asked, why) ? host_open(why) : NULL;
-    json *result = NULL;
+    AUTO_FREE char *compilers = text_format("%s", common_compiler(parsed));
+    const bool understood = loaded && read_settings(parsed, compilers, &asked, why);
+    AUTO_HOST host *machine = understood ? host_open(why) : NULL;
+    AUTO_JSON json *result = NULL;
     if (machine) {
         model_print_remarks(stderr, loaded);
         signal(SIGPIPE, SIG_IGN); /* a reader of the progress may leave, as `head` does */
         result = tune(&asked, machine, why);
         signal(SIGPIPE, SIG_DFL);
-        host_close(machine);
     }
     if (result)
         print_outcome(&asked, result);
-    const bool done = result && offer_report(asked.out, option_text(parsed, "html") != NULL, why);
-    json_free(result);
     problems_free(&asked.problems);
-    free(compilers);
     model_free(loaded);
-    return done;
+    return result && offer_report(asked.out, option_text(parsed, "html") != NULL, why);
 }
 
 const command tune_command = {
     .name = "tune",
     .operands = "[MODEL]",
-    .max_operands = 1,
     .summary = "Find the fastest correct kernels for a model on this CPU, and write the header.",
     .examples =
         "  ropetune tune                       the Llama 3.1 8B shape, every type and layout\n"

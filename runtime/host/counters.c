@@ -1,16 +1,13 @@
 /* Finds an event that works for each counter, and packs the events into passes. */
 #include "host/counters.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "host/events.h"
 #include "host/kernel_files.h"
-#include "host/known_loops.h"
 #include "host/plausible.h"
 
 #include <math.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 const char *const counter_names[COUNTER_COUNT] = {
@@ -70,7 +67,6 @@ static const event_list event_lists[] = {
 typedef struct {
     const event_source *source;
     event_set set;
-    counter_id ids[COUNTER_COUNT];
 } pass;
 
 struct counters {
@@ -79,31 +75,24 @@ struct counters {
     counters_status status;
 };
 
-static counter_fault check_last_event(const pass *trial) {
-    const int last = trial->set.count - 1;
-    const counter_id id = trial->ids[last];
-    long long values[COUNTER_COUNT];
-    const counter_fault fault =
-        trial->source->count(&trial->set, known_loops[id].run, NULL, values);
-    if (fault)
-        return fault;
-    const bool plausible = count_is_plausible(id, (double)values[last], known_loops[id].expected);
-    return plausible ? FAULT_NONE : FAULT_MISCOUNTED;
-}
-
 /* Adds an event to a pass if it counts rightly there. A set that needs more registers than are free
  * can be accepted and then never scheduled, so being accepted is not enough. */
 static counter_fault extend_pass(pass *extended, counter_id id, const char *name,
                                  const core_pmu *pmu) {
     const event_source *source = extended->source;
     pass trial = *extended;
-    trial.ids[trial.set.count] = id;
+    trial.set.ids[trial.set.count] = id;
     trial.set.names[trial.set.count] = name;
     trial.set.count++;
     counter_fault fault = source->open(&trial.set, pmu);
     if (fault)
         return fault;
-    fault = check_last_event(&trial);
+    const known_loop *loop = &known_loops[id];
+    long long values[COUNTER_COUNT] = {0};
+    fault = source->count(&trial.set, loop->run, NULL, values);
+    const double multiple = (double)values[trial.set.count - 1] / loop->expected;
+    if (!fault && (multiple < loop->least || multiple > loop->most))
+        fault = FAULT_MISCOUNTED;
     if (fault) {
         source->close(&trial.set);
         return fault;
@@ -162,19 +151,13 @@ counters *counters_open(void) {
     opened->pmu = core_pmu_find("/sys/bus/event_source/devices", sched_getcpu());
     counters_status *status = &opened->status;
     status->paranoid_level = (int)kernel_file_number("/proc/sys/kernel/perf_event_paranoid", 0);
-    papi_library(status->library, sizeof status->library);
-    status->papi_is_old = papi_is_old();
-    const char *error = papi_start();
-    if (error)
-        text_copy_valid(status->papi_error, sizeof status->papi_error, error);
+    papi_start(status);
     for (counter_id id = 0; id < COUNTER_COUNT; id++)
         status->fault[id] = add_counter(opened, id);
     return opened;
 }
 
 void counters_close(counters *opened) {
-    if (!opened)
-        return;
     for (int i = 0; i < opened->status.passes; i++)
         opened->passes[i].source->close(&opened->passes[i].set);
     papi_stop();
@@ -190,7 +173,7 @@ void counters_measure(counters *opened, void (*work)(void *), void *context,
         long long values[COUNTER_COUNT];
         if (each->source->count(&each->set, work, context, values) == FAULT_NONE)
             for (int member = 0; member < each->set.count; member++)
-                counts[each->ids[member]] = (double)values[member];
+                counts[each->set.ids[member]] = (double)values[member];
     }
     discard_implausible(counts);
     for (int id = 0; id < COUNTER_COUNT; id++)

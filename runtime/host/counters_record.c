@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "host/counters.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const fault_names[FAULT_COUNT] = {
@@ -51,32 +50,22 @@ static const char *advice_for(counter_fault fault, const counters_status *status
     return "stop other profilers, and compare with `perf stat`";
 }
 
-/* Adds to the text under `key`, which is null before its first clause. */
-static void add_clause(json *record, const char *key, const char *clause) {
-    const char *before = json_text_at(record, key);
-    if (strstr(before, clause))
-        return;
-    char *text = text_format("%s%s%s", before, *before ? "; " : "", clause);
-    json_set(record, key, json_new_text(text));
-    free(text);
-}
+static json *text_or_null(const char *text) { return json_new_text(*text ? text : NULL); }
 
 static void explain(json *record, const counters_status *status) {
-    json_set(record, "reason", NULL);
-    json_set(record, "advice", NULL);
+    AUTO_FREE char *reasons = text_format("%s", ""), *advice = text_format("%s", "");
     for (counter_fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++) {
         const char *affected[COUNTER_COUNT];
         for (int id = 0; id < COUNTER_COUNT; id++)
             affected[id] = status->fault[id] == fault ? counter_names[id] : NULL;
-        char *names = text_join(affected, COUNTER_COUNT);
-        if (*names) {
-            char *clause = text_format("%s: %s", names, fault_reasons[fault]);
-            add_clause(record, "reason", clause);
-            add_clause(record, "advice", advice_for(fault, status));
-            free(clause);
-        }
-        free(names);
+        AUTO_FREE char *names = text_join(affected, COUNTER_COUNT);
+        if (*names)
+            text_append(&reasons, "%s%s: %s", *reasons ? "; " : "", names, fault_reasons[fault]);
+        if (*names && !strstr(advice, advice_for(fault, status)))
+            text_append(&advice, "%s%s", *advice ? "; " : "", advice_for(fault, status));
     }
+    json_set(record, "reason", text_or_null(reasons));
+    json_set(record, "advice", text_or_null(advice));
 }
 
 /* Adds to `status` what only an earlier record has. */
@@ -94,8 +83,6 @@ static void merge_earlier(counters_status *status, const json *earlier) {
                         json_text(json_at(json_get(earlier, "sources"), id)));
     }
 }
-
-static json *text_or_null(const char *text) { return json_new_text(*text ? text : NULL); }
 
 void counters_record(json *owner, const counters_status *status) {
     counters_status merged = *status;

@@ -1,4 +1,4 @@
-#include "host/cpuid.h"
+#include "host/identity.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include "base/memory.h"

@@ -1,13 +1,12 @@
 /* Sets of events that are counted together, and the two sources that can count them. */
 #pragma once
 
-#include "host/core_pmu.h"
 #include "host/counters.h"
-
-#include <stddef.h>
+#include "host/kernel_files.h"
 
 typedef struct {
     int count;
+    counter_id ids[COUNTER_COUNT];
     const char *names[COUNTER_COUNT];
     int handles[COUNTER_COUNT]; /* the source's own */
 } event_set;
@@ -22,18 +21,12 @@ typedef struct {
                            long long *values);
 } event_source;
 
-/* Linux's generic events, by the names that `perf list` gives them. */
+/* Linux's generic event for each counter. */
 extern const event_source perf_events;
 
 /* PAPI's presets and native events, between papi_start and papi_stop. */
 extern const event_source papi_events;
 
-/* NULL, or why PAPI can count nothing. The text lasts until papi_stop. */
-const char *papi_start(void);
+/* Fills in the status's library, papi_is_old and, if PAPI can count nothing, papi_error. */
+void papi_start(counters_status *status);
 void papi_stop(void);
-
-/* Writes, for example, "PAPI 7.2.0". */
-void papi_library(char *name, size_t size);
-
-/* Whether it is older than the release whose events are listed in counters.c. */
-bool papi_is_old(void);

@@ -1,7 +1,6 @@
 /* The part of the machine that this process may use. */
 #pragma once
 
-#include "base/failure.h"
 #include "base/json.h"
 
 #include <stddef.h>
@@ -11,6 +10,8 @@ typedef struct host host;
 /* Reads the topology and the calling thread's affinity mask, so call it before pinning. */
 host *host_open(failure *why);
 void host_close(host *machine);
+#define AUTO_HOST AUTO_CLOSE(host_close_at)
+static inline void host_close_at(host **machine) { host_close(*machine); }
 
 /* The kinds of core that the mask allows: at least 1. Cores of one design are one kind, whatever
  * their clocks. Kind 0 is the fastest. */
@@ -34,7 +35,7 @@ bool host_pin(const host *machine, int kind, int index);
 size_t host_cache_bytes(const host *machine, int kind, int level);
 
 /* The least of the RAM, the cgroup's limit and the resource limits. */
-size_t host_memory_bytes(const host *machine);
+size_t host_memory_bytes(void);
 
 /* A new map for result.json, with null for what is unknown. It names no host, user or path. */
 json *host_record(const host *machine, int kind);

@@ -1,12 +1,9 @@
-#include "host/memory_limit.h"
-
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/host.h"
 #include "host/kernel_files.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -16,11 +13,10 @@ static void tighten(size_t *limit, const char *mount, const char *hierarchy, cha
                     const char *file) {
     for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char *path = text_format("%s%s%s/%s", mount, hierarchy, group, file);
+        AUTO_FREE char *path = text_format("%s%s%s/%s", mount, hierarchy, group, file);
         const long long bytes = kernel_file_number(path, 0); /* no limit is spelled "max" */
         if (bytes > 0 && (unsigned long long)bytes < *limit)
             *limit = (size_t)bytes;
-        free(path);
     }
 }
 
@@ -37,18 +33,15 @@ size_t cgroup_memory_limit(const char *membership, const char *mount) {
         if (!line)
             continue;
         line += strlen(versions[i].marker);
-        char *group = text_format("%.*s", (int)strcspn(line, "\n"), line);
+        AUTO_FREE char *group = text_format("%.*s", (int)strcspn(line, "\n"), line);
         tighten(&limit, mount, versions[i].hierarchy, group, versions[i].file);
-        free(group);
     }
     return limit;
 }
 
-size_t host_memory_bytes(const host *machine) {
-    (void)machine;
-    char *membership = kernel_file_text("/proc/self/cgroup");
+size_t host_memory_bytes(void) {
+    AUTO_FREE char *membership = kernel_file_text("/proc/self/cgroup");
     size_t bytes = cgroup_memory_limit(membership, "/sys/fs/cgroup");
-    free(membership);
 
     const size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     if (ram < bytes)

@@ -1,11 +1,13 @@
 /* Events counted by PAPI. This is the one file that talks to it. */
+#include "base/text.h"
 #include "host/events.h"
 
 #include <errno.h>
 #include <papi.h>
 #include <stdio.h>
 
-const char *papi_start(void) {
+/* NULL, or why PAPI can count nothing. */
+static const char *initialise(void) {
     const int version = PAPI_library_init(PAPI_VER_CURRENT);
     if (version != PAPI_VER_CURRENT) {
         const char *error = version < 0 ? PAPI_strerror(version) : NULL;
@@ -24,12 +26,14 @@ void papi_stop(void) {
         PAPI_shutdown();
 }
 
-void papi_library(char *name, size_t size) {
-    snprintf(name, size, "PAPI %d.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
-             PAPI_VERSION_MINOR(PAPI_VERSION), PAPI_VERSION_REVISION(PAPI_VERSION));
+void papi_start(counters_status *status) {
+    snprintf(status->library, sizeof status->library, "PAPI %d.%d.%d",
+             PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION),
+             PAPI_VERSION_REVISION(PAPI_VERSION));
+    status->papi_is_old = PAPI_VERSION < PAPI_VERSION_NUMBER(7, 2, 0, 0); /* as in counters.c */
+    const char *error = initialise();
+    text_copy_valid(status->papi_error, sizeof status->papi_error, error ? error : "");
 }
-
-bool papi_is_old(void) { return PAPI_VERSION < PAPI_VERSION_NUMBER(7, 2, 0, 0); }
 
 static counter_fault fault_of(int status) {
     if (status == PAPI_OK)

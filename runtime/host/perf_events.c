@@ -1,10 +1,8 @@
 /* Events counted by Linux itself, for what PAPI cannot count. A set is one group of events. */
-#include "base/memory.h"
 #include "host/events.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,19 +15,19 @@ enum {
 };
 
 typedef struct {
-    const char *name;
     unsigned type, config;
     bool in_kernel; /* it happens there, and counting it needs more permission */
 } generic_event;
 
-static const generic_event generic_events[] = {
-    {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false},
-    {"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, false},
-    {"L1-dcache-load-misses", PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D | LOAD_MISSES, false},
-    {"LLC-load-misses", PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL | LOAD_MISSES, false},
-    {"branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, false},
-    {"context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, true},
-    {"page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false},
+static const generic_event generic_events[COUNTER_COUNT] = {
+    [COUNTER_CYCLES] = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES},
+    [COUNTER_INSTRUCTIONS] = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS},
+    [COUNTER_L1D_MISSES] = {PERF_TYPE_HW_CACHE, .config = PERF_COUNT_HW_CACHE_L1D | LOAD_MISSES},
+    [COUNTER_LLC_MISSES] = {PERF_TYPE_HW_CACHE, .config = PERF_COUNT_HW_CACHE_LL | LOAD_MISSES},
+    [COUNTER_BRANCH_MISSES] = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_MISSES},
+    [COUNTER_CONTEXT_SWITCHES] = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+                                  .in_kernel = true},
+    [COUNTER_PAGE_FAULTS] = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS},
 };
 
 /* What the group's leader gives when it is read. */
@@ -69,14 +67,6 @@ static int open_event(const generic_event *event, const core_pmu *pmu, int leade
     return open_attributes(plain, hybrid ? pmu->cpu_number : ANY_CPU, leader);
 }
 
-static int open_named(const char *name, const core_pmu *pmu, int leader) {
-    for (int i = 0; i < COUNT_OF(generic_events); i++)
-        if (strcmp(name, generic_events[i].name) == 0)
-            return open_event(&generic_events[i], pmu, leader);
-    errno = ENOENT;
-    return -1;
-}
-
 static void close_set(const event_set *set) {
     for (int i = 0; i < set->count; i++)
         close(set->handles[i]);
@@ -84,7 +74,8 @@ static void close_set(const event_set *set) {
 
 static counter_fault open_set(event_set *set, const core_pmu *pmu) {
     for (int i = 0; i < set->count; i++) {
-        set->handles[i] = open_named(set->names[i], pmu, i == 0 ? NO_LEADER : set->handles[0]);
+        set->handles[i] =
+            open_event(&generic_events[set->ids[i]], pmu, i == 0 ? NO_LEADER : set->handles[0]);
         if (set->handles[i] < 0) {
             const bool denied = errno == EACCES || errno == EPERM;
             set->count = i;

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/core_designs.h"
-#include "host/cpuid.h"
 #include "host/host.h"
+#include "host/identity.h"
 #include "host/kernel_files.h"
 
 #include <errno.h>
@@ -13,8 +13,7 @@
 
 typedef struct {
     char *name;
-    hwloc_obj_t
-        *cpus; /* one allowed logical CPU of each core, in the order that threads get them */
+    hwloc_obj_t *cpus; /* one allowed logical CPU of each core, in the order of the threads */
     int core_count;
 } core_kind;
 
@@ -57,10 +56,9 @@ static void read_hwloc_kind(hwloc_topology_t topology, hwloc_obj_t cpu, core_fac
 /* Older versions of hwloc report neither an Arm core's part nor an AMD core's type. */
 static void ask_the_cpu(hwloc_topology_t topology, hwloc_obj_t cpu, core_facts *facts) {
     enum { MIDR_VARIANT_AND_REVISION = 0x00f0000f };
-    char *path =
+    AUTO_FREE char *path =
         text_format("/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu->os_index);
     const long long midr = kernel_file_number(path, 0);
-    free(path);
     if (midr)
         facts->arm_part = midr & ~MIDR_VARIANT_AND_REVISION;
 
@@ -139,7 +137,7 @@ static void add_kind(host *machine, const core_designs *designs, int design,
 static void sort_into_kinds(host *machine, hwloc_const_cpuset_t allowed) {
     hwloc_topology_t topology = machine->topology;
     const int count = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
-    core_facts *facts = memory_zeroed((size_t)count, sizeof *facts);
+    AUTO_FREE core_facts *facts = memory_zeroed((size_t)count, sizeof *facts);
     for (int i = 0; i < count; i++)
         facts[i] = facts_of(topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, (unsigned)i));
     const core_designs designs = core_designs_find(facts, count);
@@ -147,36 +145,31 @@ static void sort_into_kinds(host *machine, hwloc_const_cpuset_t allowed) {
     for (int design = 0; design < designs.count; design++)
         add_kind(machine, &designs, design, allowed);
     free(designs.of_cpu);
-    free(facts);
 }
 
-static hwloc_cpuset_t allowed_cpus(hwloc_topology_t topology) {
+static bool read_topology(host *machine, failure *why) {
+    if (hwloc_topology_init(&machine->topology) != 0 || hwloc_topology_load(machine->topology) != 0)
+        return fail(why, FAILED_RUN, "hwloc cannot read this machine's topology: %s",
+                    strerror(errno));
     hwloc_cpuset_t allowed = memory_checked(hwloc_bitmap_alloc());
-    if (hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) != 0)
+    if (hwloc_get_cpubind(machine->topology, allowed, HWLOC_CPUBIND_THREAD) != 0)
         hwloc_bitmap_fill(allowed);
-    hwloc_bitmap_and(allowed, allowed, hwloc_topology_get_allowed_cpuset(topology));
-    return allowed;
+    hwloc_bitmap_and(allowed, allowed, hwloc_topology_get_allowed_cpuset(machine->topology));
+    machine->cpu_count = hwloc_bitmap_weight(allowed);
+    sort_into_kinds(machine, allowed);
+    hwloc_bitmap_free(allowed);
+    return machine->kind_count > 0 ||
+           fail(
+               why, FAILED_RUN,
+               "hwloc's topology has no CPU that this process may use; unset any HWLOC_ variables");
 }
 
 host *host_open(failure *why) {
     host *machine = memory_zeroed(1, sizeof *machine);
-    if (hwloc_topology_init(&machine->topology) != 0 ||
-        hwloc_topology_load(machine->topology) != 0) {
-        fail(why, FAILED_RUN, "hwloc cannot read this machine's topology: %s", strerror(errno));
-        host_close(machine);
-        return NULL;
-    }
-    hwloc_cpuset_t allowed = allowed_cpus(machine->topology);
-    machine->cpu_count = hwloc_bitmap_weight(allowed);
-    sort_into_kinds(machine, allowed);
-    hwloc_bitmap_free(allowed);
-    if (machine->kind_count == 0) {
-        fail(why, FAILED_RUN,
-             "hwloc's topology has no CPU that this process may use; unset any HWLOC_ variables");
-        host_close(machine);
-        return NULL;
-    }
-    return machine;
+    if (read_topology(machine, why))
+        return machine;
+    host_close(machine);
+    return NULL;
 }
 
 void host_close(host *machine) {

@@ -6,7 +6,7 @@
 #include "common/part.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
 #if defined(__riscv)
@@ -41,20 +41,17 @@ void floor_copy(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t row_bytes,
  * into them, so the loader knows those that this process has built already. */
 static void *load_module(const build_context *builder, const compiler *cc, const char *name,
                          baseline_defines defines, failure *why) {
-    char *source = generator_template_path(name);
-    char *identity = text_format("%s %s %s %s %s %s", cc->command, name, defines[0], defines[1],
-                                 defines[2], defines[3]);
-    char *module =
-        text_format("%s/baseline-%016llx.so", builder->folder.path,
-                    (unsigned long long)rope_hash(ROPE_HASH_START, identity, strlen(identity)));
+    AUTO_FREE char *source = text_format("%s/templates/%s", installation_data(), name);
+    AUTO_FREE char *identity = text_format("%s %s %s %s %s %s", cc->command, name, defines[0],
+                                           defines[1], defines[2], defines[3]);
+    const uint64_t key = rope_hash(ROPE_HASH_START, identity, strlen(identity));
+    AUTO_FREE char *module =
+        text_format("%s/baseline-%016" PRIx64 ".so", builder->folder.path, key);
     const char *flags[] = {NATIVE_FLAGS, defines[0], defines[1], defines[2], defines[3], NULL};
     for (const char **flag = flags; *flag; flag++) /* the list ends at the first empty one */
         *flag = **flag ? *flag : NULL;
     void *loaded = dlopen(module, RTLD_NOW | RTLD_NOLOAD);
-    if (!loaded)
-        loaded = compiler_load(cc, source, module, flags, why);
-    free(source), free(identity), free(module);
-    return loaded;
+    return loaded ? loaded : compiler_load(cc, source, module, flags, why);
 }
 
 bool baseline_build(built_baseline *built, const build_context *builder, const compiler *cc,

@@ -9,17 +9,17 @@ void confirm_header(void *context) {
     timing_state state = {0};
     thread_pool *pool = thread_pool_open(job->where);
     workload *load = workload_open(&job->what, pool);
-    timed_variant tuned = rounds_enter(variant_of_subject(load, who), 0, &state), floor,
-                  plain = {0};
+    timed_variant tuned = rounds_enter(variant_of_subject(load, who), 0, &state);
     variant other;
     variant_of_baseline(&other, load, job->floor, who);
-    floor = rounds_enter(other, 0, &state);
+    timed_variant floor = rounds_enter(other, 0, &state);
     const bool has_plain = variant_of_baseline(&other, load, job->plain, who);
-    if (has_plain)
-        plain = rounds_enter(other, 0, &state);
-    rounds_run((timed_variant *[]){&tuned, &floor, &plain}, 2 + has_plain, CONFIRM_ROUNDS,
+    timed_variant plain = has_plain ? rounds_enter(other, 0, &state) : (timed_variant){0};
+    rounds_run((timed_variant *[]){&tuned, &floor, &plain}, has_plain ? 3 : 2, CONFIRM_ROUNDS,
                job->deadline);
-    job->tuned_ns = tuned.timed, job->floor_ns = floor.timed, job->plain_ns = plain.timed;
+    job->tuned_ns = tuned.timed;
+    job->floor_ns = floor.timed;
+    job->plain_ns = plain.timed;
     workload_close(load);
     thread_pool_close(pool);
 }

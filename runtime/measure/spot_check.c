@@ -1,10 +1,8 @@
 #include "measure/spot_check.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ROUGH_LIMIT 1e-2

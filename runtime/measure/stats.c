@@ -48,7 +48,7 @@ estimate stats_ratio(const samples *a, const samples *b) {
 }
 
 void stats_scores(const samples *const *variants, int count, double *scores) {
-    double *round = memory_zeroed(count, sizeof *round);
+    AUTO_FREE double *round = memory_zeroed(count, sizeof *round);
     samples typical = {count ? variants[0]->count : 0, {0}};
     for (int r = 0; r < typical.count; r++) {
         for (int i = 0; i < count; i++)
@@ -57,7 +57,6 @@ void stats_scores(const samples *const *variants, int count, double *scores) {
     }
     for (int i = 0; i < count; i++)
         scores[i] = stats_ratio(variants[i], &typical).median;
-    free(round);
 }
 
 double stats_noise(const samples *a, const samples *again) {
@@ -79,8 +78,8 @@ static bool simpler(const finalist *a, const finalist *b, bool faster) {
 }
 
 int stats_pick(finalist *finalists, int count, double noise) {
-    const samples **variants = memory_zeroed(count, sizeof(const samples *));
-    double *scores = memory_zeroed(count, sizeof *scores);
+    AUTO_FREE const samples **variants = memory_zeroed(count, sizeof(const samples *));
+    AUTO_FREE double *scores = memory_zeroed(count, sizeof *scores);
     for (int i = 0; i < count; i++)
         variants[i] = finalists[i].timed;
     stats_scores(variants, count, scores);
@@ -96,7 +95,5 @@ int stats_pick(finalist *finalists, int count, double noise) {
             simpler(&finalists[i], &finalists[winner], scores[i] < scores[winner]))
             winner = i;
     }
-    free(variants);
-    free(scores);
     return winner;
 }

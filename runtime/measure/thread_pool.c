@@ -1,11 +1,8 @@
 #include "measure/thread_pool.h"
 
-#include "base/memory.h"
-
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { APART = 128 }; /* bytes, so that the two counters share no prefetched line */

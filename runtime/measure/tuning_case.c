@@ -1,9 +1,6 @@
 #include "measure/tuning_case.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
-
-#include <stdlib.h>
 
 /* For one thread. No core comes near, so a faster kernel has skipped its work. */
 #define MAX_BYTES_PER_NS 4000
@@ -30,7 +27,7 @@ static int by_priority(const void *a, const void *b, void *context) {
 /* Entering a candidate costs a sample or two, and so do its screening and counting. */
 static void enter_candidates(measurement *m) {
     tuning_case *of = m->of;
-    int *order = memory_zeroed(of->count, sizeof *order);
+    AUTO_FREE int *order = memory_zeroed(of->count, sizeof *order);
     for (int i = 0; i < of->count; i++)
         order[i] = i;
     qsort_r(order, of->count, sizeof *order, by_priority, of->candidates);
@@ -45,7 +42,6 @@ static void enter_candidates(measurement *m) {
                                       i, &of->state);
         m->remaining[m->count++] = &m->variants[i];
     }
-    free(order);
 }
 
 static int by_score(const void *a, const void *b, void *scores) {
@@ -55,29 +51,27 @@ static int by_score(const void *a, const void *b, void *scores) {
 }
 
 static void sort_remaining(measurement *m) {
-    const samples **timed = memory_zeroed(m->count, sizeof(const samples *));
-    double *scores = memory_zeroed(m->count, sizeof *scores);
-    double *by_id = memory_zeroed(m->of->count, sizeof *by_id);
+    AUTO_FREE const samples **timed = memory_zeroed(m->count, sizeof(const samples *));
+    AUTO_FREE double *scores = memory_zeroed(m->count, sizeof *scores);
+    AUTO_FREE double *by_id = memory_zeroed(m->of->count, sizeof *by_id);
     for (int i = 0; i < m->count; i++)
         timed[i] = &m->remaining[i]->timed;
     stats_scores(timed, m->count, scores);
     for (int i = 0; i < m->count; i++)
         by_id[m->remaining[i]->id] = scores[i];
     qsort_r(m->remaining, m->count, sizeof(timed_variant *), by_score, by_id);
-    free(timed), free(scores), free(by_id);
 }
 
 /* Times those that remain beside the floor and `extra`, records them, and ranks them. */
 static void run_stage(measurement *m, timing_stage stage, int rounds, double share,
                       timed_variant *extra) {
     tuning_case *of = m->of;
-    timed_variant **all = memory_zeroed(m->count + 2, sizeof(timed_variant *));
+    AUTO_FREE timed_variant **all = memory_zeroed(m->count + 2, sizeof(timed_variant *));
     for (int i = 0; i < m->count; i++)
         all[i] = m->remaining[i];
     all[m->count] = &m->floor;
     all[m->count + 1] = extra;
     rounds_run(all, m->count + 1 + (extra != NULL), rounds, clock_share(of->deadline, share));
-    free(all);
 
     const double least =
         scenario_footprint(&of->what).traffic / MAX_BYTES_PER_NS / of->where.threads;
@@ -109,13 +103,13 @@ static void count_events(measurement *m) {
     counters_close(opened);
 }
 
-/* The leader is entered twice, which measures the noise. */
+/* The fastest so far is timed twice, which measures the noise. */
 static void run_final(measurement *m) {
     tuning_case *of = m->of;
-    const timed_variant *leader = m->remaining[0];
-    timed_variant again = *leader;
+    const timed_variant *fastest = m->remaining[0];
+    timed_variant again = *fastest;
     run_stage(m, STAGE_FINAL, MAX_ROUNDS, 0.95, &again);
-    of->noise = stats_noise(&leader->timed, &again.timed);
+    of->noise = stats_noise(&fastest->timed, &again.timed);
     of->drift = stats_drift(&m->floor.timed);
     if (!m->count)
         return;
@@ -160,5 +154,7 @@ void tuning_case_run(void *context) {
     of->data_is_valid = workload_is_valid(m.load);
     workload_close(m.load);
     thread_pool_close(pool);
-    free(m.variants), free(m.history), free(m.remaining);
+    free(m.variants);
+    free(m.history);
+    free(m.remaining);
 }

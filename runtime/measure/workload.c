@@ -1,12 +1,10 @@
 #include "measure/workload.h"
 
-#include "base/memory.h"
 #include "base/random.h"
 #include "common/part.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

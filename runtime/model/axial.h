@@ -1,5 +1,5 @@
-/* Axial RoPE, as image and video models use it: each position axis turns its own run of a head, at
- * the frequencies of a plain RoPE as wide as that run. */
+/* Axial RoPE, as image and video models use it: each position axis rotates its own run of a head,
+ * at the frequencies of a plain RoPE as wide as that run. */
 #pragma once
 
 #include "model/model.h"

@@ -5,3 +5,9 @@
 #include "model/reader.h"
 
 void config_read(reader *in, json *root);
+
+#define CONFIG_MAX_BYTES (8 << 20)
+
+/* Parses within limits and with nothing lost: a new map, or NULL after a refusal. `text` ends with
+ * a zero byte. */
+json *config_parse(reader *in, const char *text, size_t length);

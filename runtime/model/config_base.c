@@ -1,8 +1,7 @@
 #include "model/config_base.h"
 
 static bool is_keyed(field block) {
-    json_member each = {0};
-    while (json_next(block.value, &each))
+    FOR_EACH_MEMBER (each, block.value)
         if (json_kind_of(each.value) == JSON_MAP)
             return true;
     return false;

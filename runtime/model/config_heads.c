@@ -96,7 +96,7 @@ static void read_partial_width(const config *from, field share, rope_spec *spec)
         reader_refuse(in, "%s is %d, but %s makes it %d; remove the wrong one", width.origin,
                       spec->rotary_dim, share.origin, from_share);
     if (!spec->rotary_dim)
-        reader_refuse_value(in, share, "large enough to turn one pair");
+        reader_refuse_value(in, share, "large enough to rotate one pair");
 }
 
 static void read_width(const config *from, field block, rope_spec *spec) {
@@ -107,10 +107,10 @@ static void read_width(const config *from, field block, rope_spec *spec) {
     spec->rotary_dim = spec->head_dim;
     reader_credit(in, "rotary_dim", json_text(json_get(in->sources, "head_dim")));
     if (spec->scaling.type == ROPE_SCALING_PROPORTIONAL) {
-        const double turning = spec->head_dim * take_share(in, share, "turning_pairs") / 2;
-        spec->scaling.turning_pairs = (int)turning;
-        if (turning < 1)
-            reader_refuse_value(in, share, "large enough to turn one pair");
+        const double pairs = spec->head_dim * take_share(in, share, "turning_pairs") / 2;
+        spec->scaling.turning_pairs = (int)pairs;
+        if (pairs < 1)
+            reader_refuse_value(in, share, "large enough to rotate one pair");
     } else if (config_has_trait(from, PARTIAL)) {
         read_partial_width(from, share, spec);
     } else if (spec->scaling.type != ROPE_SCALING_DEFAULT && json_number(share.value) < 1) {

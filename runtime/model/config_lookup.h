@@ -33,8 +33,7 @@ field config_value(const config *from, const char *key);   /* the first of those
 bool config_reads(const config *from, const char *key);
 field config_special(const config *from, const char *key);
 
-/* The file's value for the layer being read, and the part of that which only sliding layers have.
- */
+/* The file's value for the layer being read, and that which only sliding layers have. */
 field config_for_layer(const config *from, const char *key);
 field config_for_sliding(const config *from, const char *key);
 

@@ -1,6 +1,5 @@
 #include "model/config_scaling.h"
 
-#include "base/memory.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "front/spec.h"
@@ -13,8 +12,7 @@
 #define SCALED_TYPES "linear dynamic yarn longrope llama3 proportional"
 #define SCALING_KEYS                                                                               \
     "type rope_type factor alpha attention_factor attn_factor beta_fast beta_slow truncate "       \
-    "mscale "                                                                                      \
-    "mscale_all_dim short_factor long_factor short_mscale long_mscale low_freq_factor "            \
+    "mscale mscale_all_dim short_factor long_factor short_mscale long_mscale low_freq_factor "     \
     "high_freq_factor " TRAINED_LENGTH
 
 /* The scheme of this name, or -1. */
@@ -50,8 +48,7 @@ static rope_scheme read_scheme(const config *from, field block) {
             untyped_factor ? text_among(flag, SCALED_TYPES) : scheme_named(flag) == scheme;
         if (kept && scheme >= 0)
             return (rope_scheme)scheme_named(flag);
-        word key;
-        for (const char *keys = SCALING_KEYS; words_next(&keys, &key);)
+        FOR_EACH_WORD (key, SCALING_KEYS)
             take(in, field_in(block, key.text), NULL);
         return ROPE_SCALING_DEFAULT;
     }

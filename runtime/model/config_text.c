@@ -1,7 +1,7 @@
 /* json-c keeps the last of two equal keys, cuts a key at a zero byte, clamps integers and allocates
  * without limit, all in silence. A scan of the tokens finds these cases; syntax is left to json-c.
  */
-#include "model/config_text.h"
+#include "model/config.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -54,16 +54,14 @@ static void check_repeat(scan *state, const char *first, const char *second) {
                       state->key);
         return;
     }
-    json *earlier = json_parse_first(first, state->end - first);
-    json *later = json_parse_first(second, state->end - second);
+    AUTO_JSON json *earlier = json_parse_first(first, state->end - first);
+    AUTO_JSON json *later = json_parse_first(second, state->end - second);
     if (!json_equal(earlier, later))
         reader_refuse(state->in,
                       "%s stands twice, as %.40s in line %d and as %.40s in line %d; "
                       "remove the wrong one",
                       state->key, json_compact(earlier), line_of(state, first), json_compact(later),
                       line_of(state, second));
-    json_free(earlier);
-    json_free(later);
 }
 
 /* Called at the colon after a key. */
@@ -75,14 +73,13 @@ static void check_key(scan *state, const char *colon) {
                       line_of(state, colon), MAX_KEY_BYTES);
         return;
     }
-    json *key = json_parse_first(state->string, length);
+    AUTO_JSON json *key = json_parse_first(state->string, length);
     snprintf(state->key, sizeof state->key, "%s", json_text(key));
     json *seen = state->keys[state->depth];
     const json *earlier = json_get(seen, json_text(key));
     if (earlier)
         check_repeat(state, state->text + (size_t)json_number(earlier), colon + 1);
     json_set(seen, json_text(key), json_new_int(colon + 1 - state->text));
-    json_free(key);
 }
 
 static void check_integer(const scan *state, const char *token, const char *end) {
@@ -134,11 +131,8 @@ json *config_parse(reader *in, const char *text, size_t length) {
     check_size(in, text);
     if (in->failed)
         return NULL;
-    json *root = json_parse(text, length, in->file, in->why);
+    AUTO_JSON json *root = json_parse(text, length, in->file, in->why);
     in->failed = !root;
     check_nothing_is_lost(&(scan){.in = in, .text = text, .end = text + length});
-    if (!in->failed)
-        return root;
-    json_free(root);
-    return NULL;
+    return in->failed ? NULL : json_share(root);
 }

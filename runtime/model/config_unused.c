@@ -2,14 +2,12 @@
  * also lists restatements: for a quantity, the keys that may go unused if they hold its value. */
 #include "model/config_unused.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/config_base.h"
 #include "model/config_layers.h"
 #include "model/patterns.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const unsigned char table_text[] = {
@@ -18,8 +16,7 @@ static const unsigned char table_text[] = {
 
 /* Takes each value in `copy` that `original` has too, under the same keys. */
 static void take_copies(reader *in, json *copy, const json *original) {
-    json_member each = {0};
-    while (json_next(copy, &each)) {
+    FOR_EACH_MEMBER (each, copy) {
         const json *counterpart = json_get(original, each.key);
         if (json_kind_of(each.value) == JSON_MAP)
             take_copies(in, each.value, counterpart);
@@ -29,7 +26,7 @@ static void take_copies(reader *in, json *copy, const json *original) {
 }
 
 static bool restates(const char *quantity, const json *value, const rope_spec *spec, int layers) {
-    const double given = json_kind_of(value) == JSON_BOOL ? json_true(value) : json_number(value);
+    const double given = json_number_or_bool(value);
     if (strcmp(quantity, "rotary_share") == 0)
         return floor(given * spec->head_dim) == spec->rotary_dim;
     const struct {
@@ -54,10 +51,8 @@ static bool restates(const char *quantity, const json *value, const rope_spec *s
 
 static void take_restatements(reader *in, field map, const json *restatements) {
     const model *read = in->into;
-    json_member quantity = {0};
-    while (json_next(restatements, &quantity)) {
-        word key;
-        for (const char *keys = json_text(quantity.value); words_next(&keys, &key);) {
+    FOR_EACH_MEMBER (quantity, restatements) {
+        FOR_EACH_WORD (key, json_text(quantity.value)) {
             const field given = field_in(map, key.text);
             for (int i = 0; given.value && i < read->rope_count; i++)
                 if (restates(quantity.key, given.value, &read->ropes[i].spec, read->layer_count))
@@ -77,8 +72,7 @@ static void take_agreeing_keys(const config *from, field map, const json *restat
         take(in, field_in(map, "window_size"), NULL);
     }
     take_restatements(in, map, restatements);
-    word key;
-    for (const char *keys = "rope_scaling rope_parameters"; words_next(&keys, &key);) {
+    FOR_EACH_WORD (key, "rope_scaling rope_parameters") {
         const field block = field_in(map, key.text);
         take_restatements(in, block, restatements);
         if (block.value != from->block.value)
@@ -91,15 +85,13 @@ static void take_agreeing_keys(const config *from, field map, const json *restat
 static void take_other_lengths(const config *from, const json *restatements) {
     if (!config_stated(from, "max_position_embeddings").value)
         return;
-    word key;
-    for (const char *keys = json_text_at(restatements, "max_position"); words_next(&keys, &key);)
+    FOR_EACH_WORD (key, json_text_at(restatements, "max_position"))
         take(from->in, field_in(from->text, key.text), NULL);
 }
 
 static void take_keys_of_absent_layers(const config *from, const json *layer_types) {
     reader *in = from->in;
-    word type;
-    for (const char *types = ROTATING_LAYER_TYPES; words_next(&types, &type);)
+    FOR_EACH_WORD (type, ROTATING_LAYER_TYPES)
         if (!json_has(layer_types, type.text))
             take(in, field_in(from->block, type.text), NULL);
     if (!config_has_trait(from, TWO_ROPES))
@@ -127,29 +119,22 @@ static void judge_unknown_windows(const config *from, const json *layer_types) {
         take_back(from->in, types);
 }
 
-/* Frees `patterns`, and returns it with those of each subject added. */
-static char *with_patterns(char *patterns, const json *subjects) {
-    json_member subject = {0};
-    while (json_next(subjects, &subject))
-        for (int i = 0; i < json_length(subject.value); i++) {
-            char *longer = text_format("%s %s", patterns, json_text(json_at(subject.value, i)));
-            free(patterns);
-            patterns = longer;
-        }
-    return patterns;
+static void add_patterns(char **patterns, const json *subjects) {
+    FOR_EACH_MEMBER (subject, subjects)
+        FOR_EACH_ITEM (line, subject.value)
+            text_append(patterns, " %s", json_text(line));
 }
 
 void config_check_unused(const config *from, field root, const json *layer_types) {
     reader *in = from->in;
     if (in->failed || !in->into->rope_count)
         return;
-    json *table = json_parse((const char *)table_text, sizeof table_text, "", &(failure){0});
+    AUTO_JSON json *table =
+        json_parse((const char *)table_text, sizeof table_text, "", &(failure){0});
     const json *restatements = json_get(table, "restatements");
     take_agreeing_keys(from, from->text, restatements);
     take_agreeing_keys(from, root, restatements);
-    word key;
-    for (const char *keys = "thinker_config vlm_config text_config encoder";
-         words_next(&keys, &key);)
+    FOR_EACH_WORD (key, "thinker_config vlm_config text_config encoder")
         take_agreeing_keys(from, field_in(root, key.text), restatements);
     take_agreeing_keys(from, field_in(field_in(root, "encoder"), "text_config"), restatements);
     take_other_lengths(from, restatements);
@@ -157,11 +142,9 @@ void config_check_unused(const config *from, field root, const json *layer_types
     if (!from->family.name)
         judge_unknown_windows(from, layer_types);
 
-    char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
-    harmless = with_patterns(harmless, json_get(table, "harmless"));
+    AUTO_FREE char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
+    add_patterns(&harmless, json_get(table, "harmless"));
     if (from->family.name)
-        harmless = with_patterns(harmless, json_get(table, "harmless_in_known_families"));
+        add_patterns(&harmless, json_get(table, "harmless_in_known_families"));
     reader_refuse_unused(in, root, harmless);
-    free(harmless);
-    json_free(table);
 }

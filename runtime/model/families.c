@@ -1,10 +1,7 @@
 #include "model/families.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/patterns.h"
-
-#include <stdlib.h>
 
 static const unsigned char table_text[] = {
 #include "families.inc"
@@ -31,45 +28,39 @@ static json *section(const char *name) {
 
 /* The first key of `map` whose value has a pattern that matches `type`, or NULL. */
 static const char *key_listing(const json *map, const char *type) {
-    json_member each = {0};
-    while (json_next(map, &each))
+    FOR_EACH_MEMBER (each, map)
         if (patterns_match(json_text(each.value), type))
             return each.key;
     return NULL;
 }
 
 static json *find_row(const char *type) {
-    char *text_type = text_format("%s_text", type);
+    AUTO_FREE char *text_type = text_format("%s_text", type);
     json *exact = NULL, *of_text = NULL;
-    json_member each = {0};
-    while (json_next(section("families"), &each)) {
+    FOR_EACH_MEMBER (each, section("families")) {
         if (text_among(type, each.key))
             exact = each.value;
         if (text_among(text_type, each.key))
             of_text = each.value;
     }
-    free(text_type);
     return exact ? exact : of_text;
 }
 
 static bool fits(const json *signature, const char *type, const json *keys) {
     bool same = text_among(*type ? type : "none", json_text_at(signature, "types"));
-    json_member wanted = {0};
-    while (json_next(json_get(signature, "has"), &wanted)) {
+    FOR_EACH_MEMBER (wanted, json_get(signature, "has")) {
         const json *given = json_get(keys, wanted.key);
         same &= given && (!wanted.value || json_equal(given, wanted.value));
     }
-    const json *lacks = json_get(signature, "lacks");
-    for (int i = 0; i < json_length(lacks); i++)
-        same &= !json_has(keys, json_text(json_at(lacks, i)));
+    FOR_EACH_ITEM (lacking, json_get(signature, "lacks"))
+        same &= !json_has(keys, json_text(lacking));
     return same;
 }
 
 static const json *find_signature(const char *type, const json *keys) {
-    const json *signatures = section("signatures");
-    for (int i = 0; i < json_length(signatures); i++)
-        if (fits(json_at(signatures, i), type, keys))
-            return json_at(signatures, i);
+    FOR_EACH_ITEM (signature, section("signatures"))
+        if (fits(signature, type, keys))
+            return signature;
     return NULL;
 }
 
@@ -79,8 +70,7 @@ static void add_defaults(json *defaults, const json *row) {
         if (json_number(value) > 0)
             json_set(defaults, shape_keys[i], json_share(value));
     }
-    json_member each = {0};
-    while (json_next(json_get(row, "defaults"), &each))
+    FOR_EACH_MEMBER (each, json_get(row, "defaults"))
         json_set(defaults, each.key, json_share(each.value));
 }
 

@@ -1,12 +1,10 @@
 #include "model/gguf_file.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -317,14 +315,12 @@ static void read_all_parts(stream *s, int count) {
         reader_refuse(s->in, "split.count is %d, so the parts' names must end in 00001%s and so on",
                       count, ending);
     for (int part = 1; part <= count && !s->in->failed; part++) {
-        char *name = text_format("%.*s%05d%s", stem, path, part, ending);
+        AUTO_FREE char *name = text_format("%.*s%05d%s", stem, path, part, ending);
         if (strcmp(name, path) != 0) {
-            json *keys = part == 1 ? json_share(s->values) : json_new_map();
+            AUTO_JSON json *keys = part == 1 ? json_share(s->values) : json_new_map();
             s->keys_left += SPLIT_KEYS; /* which every part repeats */
             read_part(s, name, keys);
-            json_free(keys);
         }
-        free(name);
     }
 }
 

@@ -1,11 +1,9 @@
 #include "model/gguf_keys.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/gguf_file.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SPELLINGS = 4, MAX_SECTIONS = 4 };
@@ -66,12 +64,10 @@ static const char harmless_if_known[] =
     "*.target_* *.block_size *.has_confidence_head lilicorr.*";
 
 static json *parse_defaults(const char *members, failure *why) {
-    char *text = text_format("{%s}", members ? members : "");
+    AUTO_FREE char *text = text_format("{%s}", members ? members : "");
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
-    json *defaults = json_parse(text, strlen(text), "the table of architectures", why);
-    free(text);
-    return defaults;
+    return json_parse(text, strlen(text), "the table of architectures", why);
 }
 
 gguf gguf_open(reader *in) {
@@ -91,9 +87,9 @@ gguf gguf_open(reader *in) {
 }
 
 void gguf_close(gguf *from) {
-    char *patterns = text_format("%s %s", harmless, gguf_is_known(from) ? harmless_if_known : "");
+    AUTO_FREE char *patterns =
+        text_format("%s %s", harmless, gguf_is_known(from) ? harmless_if_known : "");
     reader_refuse_unused(from->in, from->all, patterns);
-    free(patterns);
     json_free(from->all.value);
     json_free(from->defaults);
 }
@@ -185,9 +181,7 @@ void gguf_confirm(const gguf *from, const char *key, double known) {
     field found[MAX_SPELLINGS];
     const int count = find_spellings(from, key, found);
     for (int i = 0; i < count; i++) {
-        const json *value = found[i].value;
-        const double stated =
-            json_kind_of(value) == JSON_BOOL ? json_true(value) : json_number(value);
+        const double stated = json_number_or_bool(found[i].value);
         if (fabs(stated - known) <= 1e-6 * known) /* the file holds floats */
             take(from->in, found[i], NULL);
     }

@@ -65,9 +65,8 @@ bool gguf_slides(const gguf *from, int layer) {
 
 /* Ollama marks recurrent layers with a count of 0 key heads. */
 static bool lists_headless_layers(const gguf *from) {
-    const json *counts = gguf_key(from, "attention.head_count_kv").value;
-    for (int i = 0; i < json_length(counts); i++)
-        if (json_number(json_at(counts, i)) == 0)
+    FOR_EACH_ITEM (count, gguf_key(from, "attention.head_count_kv").value)
+        if (json_number(count) == 0)
             return true;
     return false;
 }
@@ -89,8 +88,8 @@ static bool attends_across(const gguf *from, int layer) {
     const field list = gguf_key(from, "attention.cross_attention_layers");
     if (list.value && json_kind_of(list.value) != JSON_LIST)
         reader_refuse_value(from->in, list, "a list of layers");
-    for (int i = 0; i < json_length(list.value); i++)
-        if (json_number(json_at(list.value, i)) == layer)
+    FOR_EACH_ITEM (listed, list.value)
+        if (json_number(listed) == layer)
             return true;
     return false;
 }

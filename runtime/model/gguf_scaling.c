@@ -106,16 +106,16 @@ static void read_divisors(const gguf *from, model_rope *rope) {
     take_list(from->in, tensor, "divisors", divisors);
     if (gguf_is(from, ARCH_FULL_HALVED) && divisors->count == rope->spec.rotary_dim)
         divisors->count /= 2; /* the tensor is padded to the unhalved width */
-    int turning = 0, resting = 0;
-    while (turning < divisors->count && divisors->values[turning] == 1)
-        turning++;
-    for (int i = turning; i < divisors->count; i++)
+    int rotating = 0, resting = 0;
+    while (rotating < divisors->count && divisors->values[rotating] == 1)
+        rotating++;
+    for (int i = rotating; i < divisors->count; i++)
         resting += divisors->values[i] > 1e29;
-    if (turning && resting && turning + resting == divisors->count &&
+    if (rotating && resting && rotating + resting == divisors->count &&
         2 * divisors->count == rope->spec.rotary_dim &&
         rope->spec.scaling.type <= ROPE_SCALING_LINEAR) {
         rope->spec.scaling.type = ROPE_SCALING_PROPORTIONAL;
-        rope->spec.scaling.turning_pairs = turning;
+        rope->spec.scaling.turning_pairs = rotating;
         divisors->count = 0;
         take(from->in, tensor, "type");
         take(from->in, tensor, "turning_pairs");

@@ -18,8 +18,7 @@ bool pattern_matches(const char *pattern, const char *text) {
 }
 
 bool patterns_match(const char *patterns, const char *text) {
-    word pattern;
-    while (words_next(&patterns, &pattern))
+    FOR_EACH_WORD (pattern, patterns)
         if (pattern_matches(pattern.text, text))
             return true;
     return false;

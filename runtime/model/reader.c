@@ -1,13 +1,11 @@
 #include "model/reader.h"
 
-#include "base/memory.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "model/spec_fields.h"
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 reader reader_open(const char *file, const options *flags, model *into, failure *why) {
@@ -96,19 +94,12 @@ void reader_need_layout(reader *in, field family) {
                             "--layout interleaved (neighbours pair up)");
 }
 
-void reader_note(reader *in, const char *sentence) {
-    json *notes = in->into->notes;
-    for (int i = 0; i < json_length(notes); i++)
-        if (strcmp(json_text(json_at(notes, i)), sentence) == 0)
-            return;
-    json_append(notes, json_new_text(sentence));
-}
+void reader_note(reader *in, const char *sentence) { json_append_once(in->into->notes, sentence); }
 
 void reader_credit(reader *in, const char *name, const char *origin) {
-    char *shown = text_format("%s", origin);
+    AUTO_FREE char *shown = text_format("%s", origin);
     text_flatten(shown);
     json_set(in->sources, name, json_new_text(shown));
-    free(shown);
 }
 
 typedef struct {
@@ -199,37 +190,31 @@ static bool take_if(reader *in, field given, const char *credit, bool acceptable
 
 double take_number(reader *in, field given, const char *credit, double fallback) {
     const double x = json_number(given.value);
-    return take_if(in, given, credit, isfinite(x) && x >= 0, "a finite number, 0 or more")
-               ? x
-               : fallback;
+    const bool valid = isfinite(x) && x >= 0;
+    return take_if(in, given, credit, valid, "a finite number, 0 or more") ? x : fallback;
 }
 
 double take_positive(reader *in, field given, const char *credit, double fallback) {
     const double x = json_number(given.value);
-    return take_if(in, given, credit, isfinite(x) && x > 0, "a finite number above 0") ? x
-                                                                                       : fallback;
+    const bool valid = isfinite(x) && x > 0;
+    return take_if(in, given, credit, valid, "a finite number above 0") ? x : fallback;
 }
 
 int take_int(reader *in, field given, const char *credit, int low, int high, int fallback) {
     const double x = json_number(given.value);
-    char wanted[64];
-    snprintf(wanted, sizeof wanted, "a whole number from %d to %d", low, high);
-    return take_if(in, given, credit, x >= low && x <= high && x == floor(x), wanted) ? (int)x
-                                                                                      : fallback;
+    const bool valid = x >= low && x <= high && x == floor(x);
+    AUTO_FREE char *wanted = text_format("a whole number from %d to %d", low, high);
+    return take_if(in, given, credit, valid, wanted) ? (int)x : fallback;
 }
 
 bool take_bool(reader *in, field given, const char *credit, bool fallback) {
-    const double x = json_number(given.value);
-    const bool acceptable = json_kind_of(given.value) == JSON_BOOL || x == 0 || x == 1;
-    return take_if(in, given, credit, acceptable, "true or false")
-               ? json_true(given.value) || x == 1
-               : fallback;
+    const double x = json_number_or_bool(given.value);
+    return take_if(in, given, credit, x == 0 || x == 1, "true or false") ? x == 1 : fallback;
 }
 
 const char *take_text(reader *in, field given, const char *credit, const char *fallback) {
-    return take_if(in, given, credit, json_kind_of(given.value) == JSON_STRING, "a string")
-               ? json_text(given.value)
-               : fallback;
+    const bool valid = json_kind_of(given.value) == JSON_STRING;
+    return take_if(in, given, credit, valid, "a string") ? json_text(given.value) : fallback;
 }
 
 void take_list(reader *in, field given, const char *credit, pair_list *list) {
@@ -260,9 +245,8 @@ int take_head_dim(reader *in, field stated, field hidden_size, field heads) {
     if (stated.value)
         return take_int(in, stated, "head_dim", 1, READER_MAX_WIDTH, 1);
     const int count = take_int(in, heads, NULL, 1, MODEL_MAX_HEADS, 1);
-    char *origin = text_format("%s / %s", hidden_size.origin, heads.origin);
+    AUTO_FREE char *origin = text_format("%s / %s", hidden_size.origin, heads.origin);
     reader_credit(in, "head_dim", origin);
-    free(origin);
     return take_int(in, hidden_size, NULL, count, READER_MAX_WIDTH, count) / count;
 }
 

@@ -3,14 +3,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "model/config.h"
-#include "model/config_text.h"
 #include "model/gguf.h"
 #include "model/patterns.h"
 #include "model/presets.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,7 +34,8 @@ static char *file_in_folder(const char *folder, failure *why) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_model_file, gguf_first);
     const int error = errno;
-    char *path = NULL, *in_pipeline = text_format("%s%stransformer/config.json", folder, slash);
+    char *path = NULL;
+    AUTO_FREE char *in_pipeline = text_format("%s%stransformer/config.json", folder, slash);
     if (count < 0)
         fail(why, FAILED_INPUT, "%s: cannot read it: %s", folder, strerror(error));
     else if (count > 1) /* the forms can differ in layout */
@@ -52,7 +51,6 @@ static char *file_in_folder(const char *folder, failure *why) {
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
-    free(in_pipeline);
     return path;
 }
 
@@ -61,19 +59,17 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static void read_config_text(reader *in, const char *text, size_t length) {
-    json *root = config_parse(in, text, length);
+    AUTO_JSON json *root = config_parse(in, text, length);
     if (root)
         config_read(in, root);
-    json_free(root);
 }
 
 static void read_config_file(reader *in) {
     size_t length = 0;
-    char *text = file_read(in->file, CONFIG_MAX_BYTES, &length, in->why);
+    AUTO_FREE char *text = file_read(in->file, CONFIG_MAX_BYTES, &length, in->why);
     in->failed = !text;
     if (text)
         read_config_text(in, text, length);
-    free(text);
 }
 
 static void read_regular_file(reader *in) {

@@ -46,8 +46,7 @@ static bool has_value(json *value, const char *wanted) {
 }
 
 static bool is_harmless(const char *patterns, const char *key, json *value, scrutiny level) {
-    word pattern;
-    while (words_next(&patterns, &pattern)) {
+    FOR_EACH_WORD (pattern, patterns) {
         char *equals = strchr(pattern.text, '=');
         if (equals)
             *equals = '\0';
@@ -102,15 +101,12 @@ static void find_unused(search *found, field at, scrutiny level) {
 
 static bool is_waived(const reader *in, const char *name) {
     const char *given = option_text(in->flags, "ignore-keys");
-    char *list = text_format(",%s,", given ? given : ""), *entry = text_format(",%s,", name);
-    const bool waived = strstr(list, entry) || strcmp(list, ",all,") == 0;
-    free(list);
-    free(entry);
-    return waived;
+    AUTO_FREE char *list = text_format(",%s,", given ? given : ""),
+                   *entry = text_format(",%s,", name);
+    return strstr(list, entry) || strcmp(list, ",all,") == 0;
 }
 
-/* The flag in the message also names the keys that were waived already, since it replaces theirs.
- */
+/* The flag in the message replaces the one given, so it also names the keys waived already. */
 static void refuse_unless_waived(reader *in, const json *names) {
     json_member each = {0}, first = {0};
     char list[512] = "";

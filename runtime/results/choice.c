@@ -1,4 +1,5 @@
-#include "results/choice.h"
+/* Which of the measured candidates a merged header runs. */
+#include "results/fleet.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,47 +16,50 @@ const char *choice_own(const entry *one, const json *available) {
         return winner;
     const char *best = json_get(available, winner) ? winner : NULL;
     double least = best ? LITTLE_LOSS : INFINITY;
-    const json *candidate;
-    for (int i = 0; (candidate = json_at(json_get(one->record, "candidates"), i)); i++) {
+    FOR_EACH_ITEM (candidate, json_get(one->record, "candidates")) {
         const double ratio = entry_loss(one, candidate).ratio;
-        if (ratio < least && choice_exists(available, json_text_at(candidate, "name")))
-            best = json_text_at(candidate, "name"), least = ratio;
+        if (ratio < least && choice_exists(available, json_text_at(candidate, "name"))) {
+            best = json_text_at(candidate, "name");
+            least = ratio;
+        }
     }
     return best;
 }
 
-static bool votes(const setup *on, const setup *like, const char *target) {
+static bool counts_for(const setup *on, const setup *like, const char *target) {
     return on->core_kind == 0 && setup_target_rank(on, target) >= 0 &&
            json_text_is(on->compiler, "family", json_text_at(like->compiler, "family"));
 }
 
-/* The mean logarithm of the voters' losses, or INFINITY if the candidate may not stand. */
+/* The mean logarithm of its losses on the setups that count, or INFINITY if it is not eligible. */
 static double mean_loss(const comparison_row *row, const setup *like, const char *target,
                         const json *candidate) {
     double sum = 0;
-    int voters = 0, timed = 0;
+    int setups = 0, timed = 0;
     for (const entry *one = row->entries; one < row->entries + row->count; one++) {
-        if (!votes(one->on, like, target))
+        if (!counts_for(one->on, like, target))
             continue;
-        voters++;
+        setups++;
         const double ratio = entry_loss(one, candidate).ratio;
-        if (isfinite(ratio))
-            sum += log(ratio), timed++;
-        else if (candidate_rejected(candidate_like(one->record, candidate)))
+        if (isfinite(ratio)) {
+            sum += log(ratio);
+            timed++;
+        } else if (candidate_rejected(candidate_like(one->record, candidate))) {
             return INFINITY;
+        }
     }
-    return timed && 2 * timed >= voters ? sum / timed : INFINITY;
+    return timed && 2 * timed >= setups ? sum / timed : INFINITY;
 }
 
 const char *choice_common(const comparison_row *row, const setup *like, const char *target,
                           const json *available) {
-    const json *best = NULL, *candidate;
+    const json *best = NULL;
     double least = INFINITY;
-    json *tried = json_new_map();
+    AUTO_JSON json *tried = json_new_map();
     for (const entry *one = row->entries; one < row->entries + row->count; one++) {
-        if (!votes(one->on, like, target))
+        if (!counts_for(one->on, like, target))
             continue;
-        for (int i = 0; (candidate = json_at(json_get(one->record, "candidates"), i)); i++) {
+        FOR_EACH_ITEM (candidate, json_get(one->record, "candidates")) {
             const char *name = json_text_at(candidate, "name");
             if (json_has(tried, name) || !choice_exists(available, name) ||
                 setup_target_rank(one->on, candidate_target(candidate)) >
@@ -63,10 +67,11 @@ const char *choice_common(const comparison_row *row, const setup *like, const ch
                 continue;
             json_set(tried, name, NULL);
             const double loss = mean_loss(row, like, target, candidate);
-            if (loss < least)
-                best = candidate, least = loss;
+            if (loss < least) {
+                best = candidate;
+                least = loss;
+            }
         }
     }
-    json_free(tried);
     return best && strcmp(candidate_target(best), target) == 0 ? json_text_at(best, "name") : NULL;
 }

@@ -1,26 +1,22 @@
 #include "results/comparison.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 char *shape_label(const json *result, const json *record) {
     const json *specs = json_get(json_get(result, "model"), "specs");
-    return operation_of(record)->describe_shape(record,
-                                                json_at(specs, json_int_at(record, "spec")));
+    const operation *op = operation_named(json_text_at(record, "operation"));
+    return op->describe_shape(record, json_at(specs, json_int_at(record, "spec")));
 }
 
 static void label_problem(char label[LABEL_BYTES], const setup *on, const json *record) {
-    char *text = problem_label(record, 0), *shape = shape_label(on->result, record);
+    AUTO_FREE char *text = problem_label(record, 0), *shape = shape_label(on->result, record);
     text_append(&text, ", %s", shape);
     if (on->threads > 1)
         text_append(&text, ", %d threads", on->threads);
     text_copy_valid(label, LABEL_BYTES, text);
-    free(shape), free(text);
 }
 
 /* Where the row is, or else where it belongs. */
@@ -53,12 +49,17 @@ static comparison_row *row_for(comparison *made, const char *label, int size) {
 
 static estimate time_of(const entry *one) { return estimate_at(one->timed_case, "header_ns"); }
 
-static void enter(comparison_row *row, entry one) {
+entry entry_of(const setup *on, const json *record, int case_index) {
+    const json *timed = json_at(json_get(record, "cases"), case_index);
+    return (entry){
+        on, record, timed, candidate_named(record, json_text_at(timed, "winner")), case_index, 0};
+}
+
+static void add_entry(comparison_row *row, entry one) {
     if (row->count && row->entries[row->count - 1].on == one.on)
         return;
     text_copy_valid(row->unit, sizeof row->unit, json_text_at(one.record, "unit"));
     const char *name = json_text_at(one.timed_case, "winner");
-    one.winner = candidate_named(one.record, name);
     while (one.winner_index < row->winner_count &&
            !json_text_is(row->winners[one.winner_index], "name", name))
         one.winner_index++;
@@ -70,25 +71,25 @@ static void enter(comparison_row *row, entry one) {
     row->count++;
 }
 
-void comparison_open(comparison *made, const result_set *set) {
-    *made = (comparison){.set = set};
-    for (const setup *on = set->setups; on < set->setups + set->setup_count; on++) {
-        const json *record;
-        for (int cursor = 0; (record = setup_next_problem(on, &cursor));) {
+comparison comparison_open(const result_set *set) {
+    comparison made = {.set = set};
+    for (const setup *on = set->setups; on < set->setups + set->setup_count; on++)
+        FOR_EACH_ITEM (record, on->problems) {
             char label[LABEL_BYTES];
             label_problem(label, on, record);
-            const json *timed_case;
-            for (int i = 0; (timed_case = json_at(json_get(record, "cases"), i)); i++)
-                enter(
-                    row_for(made, label, json_int_at(timed_case, "size")),
-                    (entry){.on = on, .record = record, .timed_case = timed_case, .case_index = i});
+            int index = 0;
+            FOR_EACH_ITEM (timed, json_get(record, "cases"))
+                add_entry(row_for(&made, label, json_int_at(timed, "size")),
+                          entry_of(on, record, index++));
         }
-    }
+    return made;
 }
 
 void comparison_close(comparison *made) {
-    for (int i = 0; i < made->count; i++)
-        free(made->rows[i].entries), free(made->rows[i].winners);
+    for (int i = 0; i < made->count; i++) {
+        free(made->rows[i].entries);
+        free(made->rows[i].winners);
+    }
     free(made->rows);
 }
 
@@ -110,14 +111,13 @@ static void note_left_out(const comparison *among, json *notes) {
     for (const comparison_row *row = among->rows; row < end; row++) {
         if (comparison_shows(among, row))
             continue;
-        char *sizes = text_format("%d", row->size);
+        AUTO_FREE char *sizes = text_format("%d", row->size);
         for (; row + 1 < end && row[1].count == 1 && row[1].entries->on == row->entries->on &&
                strcmp(row[1].label, row->label) == 0;
              row++)
             text_append(&sizes, ", %d", row[1].size);
         json_append_format(notes, "left out: %s, %s %s: timed only on %s", row->label, row->unit,
                            sizes, row->entries->on->label);
-        free(sizes);
     }
 }
 
@@ -127,8 +127,8 @@ json *comparison_notes(const comparison *among) {
     const json *results = among->set->results;
     const char *templates = json_text_at(json_at(results, 0), "templates");
     int others = 0;
-    for (int i = 1; i < json_length(results); i++)
-        others += !json_text_is(json_at(results, i), "templates", templates);
+    FOR_EACH_ITEM (result, results)
+        others += !json_text_is(result, "templates", templates);
     if (others)
         json_append_format(notes,
                            "%d of %d results come from other kernel templates than the first, so "
@@ -158,21 +158,17 @@ difference entry_against_fastest(const comparison_row *row, const entry *one) {
     return found;
 }
 
-static difference no_figure(const char *reason) {
-    difference found = {.ratio = NAN};
-    snprintf(found.text, sizeof found.text, "%s", reason);
-    return found;
-}
-
 difference entry_loss(const entry *one, const json *candidate) {
     if (setup_target_rank(one->on, candidate_target(candidate)) < 0)
-        return no_figure("no ISA");
+        return (difference){NAN, false, "no ISA"};
     const json *here = candidate_like(one->record, candidate);
     if (here == one->winner)
         return (difference){1, false, "="};
     const json *timing = candidate_timing(here, one->case_index);
+    if (candidate_rejected(here))
+        return (difference){NAN, false, "rejected"};
     if (!timing)
-        return no_figure(candidate_rejected(here) ? "rejected" : "untimed");
+        return (difference){NAN, false, "untimed"};
     difference found = {.ratio = estimate_at(timing, "over_winner").median};
     found.within_noise =
         json_index(json_get(one->timed_case, "ties"), json_text_at(here, "name")) >= 0 ||

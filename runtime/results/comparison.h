@@ -1,8 +1,9 @@
-/* Lines up like tuning cases across setups, and says what each loses by running another's winner.
- */
+/* Matches tuning cases across setups, and says what each loses by running another's winner. */
 #pragma once
 
 #include "results/result_set.h"
+
+#include <stdio.h>
 
 /* One setup's part in a row. */
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     int case_index;
     int winner_index; /* among the row's winners */
 } entry;
+
+entry entry_of(const setup *on, const json *record, int case_index);
 
 /* The setups that timed the same work: the same problem, shape, threads and size. */
 typedef struct {
@@ -30,7 +33,7 @@ typedef struct {
     int count;
 } comparison;
 
-void comparison_open(comparison *made, const result_set *set);
+comparison comparison_open(const result_set *set);
 void comparison_close(comparison *made);
 
 const comparison_row *comparison_find(const comparison *among, const setup *on, const json *record,
@@ -62,3 +65,9 @@ difference entry_against_fastest(const comparison_row *row, const entry *one);
 difference entry_loss(const entry *one, const json *candidate);
 
 double entry_cycles(const entry *one); /* an element, of the winner; NAN unless counted */
+
+/* A row for every candidate in every tuning case, with a column for each axis and counter found. */
+void csv_write(FILE *out, const comparison *among);
+
+/* What gen/report.py turns into the page: the results, and every figure that compares them. */
+json *report_request(const comparison *among);

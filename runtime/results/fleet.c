@@ -1,12 +1,8 @@
 #include "results/fleet.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/stored_spec.h"
-#include "results/choice.h"
 #include "tune/record.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const comparison *among;
@@ -19,9 +15,8 @@ typedef struct {
 
 bool fleet_check_models(const result_set *set, failure *why) {
     const json *first = json_get(json_at(set->results, 0), "model");
-    const json *spec;
-    for (int i = 0; (spec = json_at(json_get(first, "specs"), i)); i++)
-        if (!stored_spec_check(spec, why))
+    for (int i = 0; i < json_length(json_get(first, "specs")); i++)
+        if (!stored_spec_check(json_at(json_get(first, "specs"), i), why))
             return fail(why, FAILED_INPUT,
                         "%s: model.specs[%d]: %s; upgrade ropetune, or tune again",
                         json_text(json_at(set->files, 0)), i, why->text);
@@ -44,9 +39,8 @@ json *fleet_candidates(const result_set *set) {
     json *compilers = json_set(request, "compilers", json_new_list());
     for (const setup *on = set->setups; on < set->setups + set->setup_count; on++) {
         json_append(compilers, json_share((json *)on->compiler));
-        const json *record, *stored;
-        for (int cursor = 0; (record = setup_next_problem(on, &cursor));)
-            for (int i = 0; (stored = json_at(json_get(record, "candidates"), i)); i++) {
+        FOR_EACH_ITEM (record, on->problems)
+            FOR_EACH_ITEM (stored, json_get(record, "candidates")) {
                 const char *name = json_text_at(stored, "name");
                 if (json_has(found, name))
                     continue;
@@ -89,24 +83,20 @@ static int cpu_number(const merger *m, const json *machine) {
 /* A new problem of the merged result, or NULL if an earlier setup speaks for the same rows. */
 static json *add_problem(const merger *m, const setup *on, const json *record, int cpu,
                          const char *tier) {
-    json *added = json_subset(record, (const char *[]){"operation", "key", NULL});
+    AUTO_JSON json *added = json_subset(record, (const char *[]){"operation", "key", NULL});
     json_set(added, "cpu", json_new_int(cpu));
     json_set(added, "tier", json_new_text(tier));
-    char *identity =
+    AUTO_FREE char *identity =
         text_format("%s %s", json_text_at(on->compiler, "family"), json_compact(added));
-    const bool taken = json_has(m->taken, identity);
-    json_set(m->taken, identity, NULL);
-    free(identity);
-    if (taken) {
-        json_free(added);
+    if (json_has(m->taken, identity))
         return NULL;
-    }
+    json_set(m->taken, identity, NULL);
     json_set(added, "shape", json_share(json_get(record, "shape")));
     json_set(added, "compiler", json_new_int(on->number - 1));
     json_set(added, "core_kind", json_new_int(0));
     json_set(added, "cases", json_new_list());
     json_set(added, "candidates", json_new_list());
-    return json_append(json_get(m->merged, "problems"), added);
+    return json_append(json_get(m->merged, "problems"), json_share(added));
 }
 
 static void add_case(const merger *m, json *merged, const json *timed, const char *winner) {
@@ -130,17 +120,13 @@ static void add_own_winners(const merger *m, const setup *on) {
     }
     const int cpu = m->several_cpus ? cpu_number(m, on->host) : 0;
     int passed_over = 0, replaced = 0;
-    const json *record;
-    for (int cursor = 0; (record = setup_next_problem(on, &cursor));) {
+    FOR_EACH_ITEM (record, on->problems) {
         json *merged = add_problem(m, on, record, cpu, NULL);
         passed_over += !merged;
-        const json *timed_case;
-        for (int i = 0; merged && (timed_case = json_at(json_get(record, "cases"), i)); i++) {
-            const char *winner = json_text_at(timed_case, "winner");
-            const entry one = {on, record, timed_case, candidate_named(record, winner), i, 0};
-            const char *chosen = choice_own(&one, m->available);
-            replaced += !choice_exists(m->available, winner);
-            add_case(m, merged, timed_case, chosen);
+        for (int i = 0; merged && i < json_length(json_get(record, "cases")); i++) {
+            const entry one = entry_of(on, record, i);
+            replaced += !choice_exists(m->available, json_text_at(one.winner, "name"));
+            add_case(m, merged, one.timed_case, choice_own(&one, m->available));
         }
     }
     if (passed_over)
@@ -158,12 +144,12 @@ static void add_own_winners(const merger *m, const setup *on) {
 /* The first target is portable C. It runs on every architecture, so a tuned row of it would hide
  * the vector fallbacks of those that were not measured. */
 static void add_common_choices(const merger *m, const setup *on) {
-    const json *targets = json_get(on->compiler, "targets"), *record, *timed_case;
+    const json *targets = json_get(on->compiler, "targets"), *timed_case;
     for (int rank = 1; rank < json_length(targets); rank++) {
         const char *target = json_text_at(json_at(targets, rank), "name");
         if (setup_target_rank(on, target) < 0)
             continue;
-        for (int cursor = 0; (record = setup_next_problem(on, &cursor));) {
+        FOR_EACH_ITEM (record, on->problems) {
             json *merged = add_problem(m, on, record, 0, target);
             for (int i = 0; merged && (timed_case = json_at(json_get(record, "cases"), i)); i++) {
                 const int size = json_int_at(timed_case, "size");
@@ -174,7 +160,7 @@ static void add_common_choices(const merger *m, const setup *on) {
     }
 }
 
-/* Among runs on one CPU, the lowest speaks for it. */
+/* Among runs on one CPU, the one with the lowest number here gives its winners. */
 enum { STANDINGS = 4 };
 static int standing(const setup *on) {
     const bool capped = json_get(json_get(on->result, "settings"), "max_isa") != NULL;
@@ -206,8 +192,7 @@ json *fleet_merge(const comparison *among, const json *available, json *notes) {
     json_set(m.merged, "cpus", json_new_list());
     json_set(m.merged, "problems", json_new_list());
     json *sources = json_set(m.merged, "sources", json_new_list());
-    for (int i = 0; i < json_length(set->results); i++) {
-        const json *result = json_at(set->results, i);
+    FOR_EACH_ITEM (result, set->results) {
         json_append(sources, json_subset(result, provenance));
         m.several_cpus |=
             !same_cpu(json_get(result, "host"), json_get(set->setups->result, "host"));

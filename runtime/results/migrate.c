@@ -1,4 +1,4 @@
-#include "results/migrate.h"
+#include "results/result_set.h"
 
 #include "ops/problems.h"
 
@@ -23,16 +23,15 @@ static void rename_value(json *map, const char *field, const char *from, const c
 
 /* Names stay as they were written. */
 static void candidate_to_format_2(const json *candidate) {
-    json *axes = json_get(candidate, "axes"), *timings = json_get(candidate, "timings");
+    json *axes = json_get(candidate, "axes");
     rename_field(axes, "weave", "token_streams");
     rename_value(axes, "form", "twins", "pack2");
     rename_value(axes, "form", "words", "shiftmask");
-    for (int i = 0; i < json_length(timings); i++)
-        rename_value(json_at(timings, i), "stage", "heat", "shortlist");
+    FOR_EACH_ITEM (timing, json_get(candidate, "timings"))
+        rename_value(timing, "stage", "heat", "shortlist");
 }
 
-/* Format 1 gave every problem the rotation's fields. One with no pairs kept its keys in head_dim.
- */
+/* Format 1 gave every problem the rotation's fields. With no pairs, head_dim held the keys. */
 static void problem_to_format_2(json *record) {
     const operation *op = operation_named(json_text_at(record, "op"));
     const bool rotates = json_number_at(record, "pairs") != 0;
@@ -47,21 +46,19 @@ static void problem_to_format_2(json *record) {
         rename_field(shape, "head_dim", "keys");
     json_set(record, "unit", json_new_text("tokens"));
     rename_field(record, "contests", "cases");
-    const json *cases = json_get(record, "cases"), *candidates = json_get(record, "candidates");
-    for (int i = 0; i < json_length(cases); i++) {
-        rename_field(json_at(cases, i), "tokens", "size");
-        rename_field(json_at(cases, i), "cache_tokens", "cache_size");
+    FOR_EACH_ITEM (timed, json_get(record, "cases")) {
+        rename_field(timed, "tokens", "size");
+        rename_field(timed, "cache_tokens", "cache_size");
     }
-    for (int i = 0; i < json_length(candidates); i++)
-        candidate_to_format_2(json_at(candidates, i));
+    FOR_EACH_ITEM (candidate, json_get(record, "candidates"))
+        candidate_to_format_2(candidate);
 }
 
 void result_migrate(json *result) {
     if (json_number_at(result, "format") != 1)
         return;
-    const json *problems = json_get(result, "problems");
-    for (int i = 0; i < json_length(problems); i++)
-        if (json_kind_of(json_at(problems, i)) == JSON_MAP)
-            problem_to_format_2(json_at(problems, i));
+    FOR_EACH_ITEM (record, json_get(result, "problems"))
+        if (json_kind_of(record) == JSON_MAP)
+            problem_to_format_2(record);
     json_set(result, "format", json_new_int(2));
 }

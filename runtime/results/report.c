@@ -1,6 +1,4 @@
-#include "results/report.h"
-
-#include <stdlib.h>
+#include "results/comparison.h"
 
 static json *new_difference(difference found) {
     json *record = json_new_map();
@@ -53,8 +51,7 @@ static json *new_entry(const comparison_row *row, const entry *one, json *axes) 
         json_append(losses, new_difference(entry_loss(one, row->winners[i])));
     json *timed = json_set(record, "timed", json_new_list());
     json *rejected = json_set(record, "rejected", json_new_list());
-    const json *candidate;
-    for (int i = 0; (candidate = json_at(json_get(one->record, "candidates"), i)); i++) {
+    FOR_EACH_ITEM (candidate, json_get(one->record, "candidates")) {
         if (candidate_rejected(candidate))
             json_append(rejected, new_candidate(one, candidate));
         if (!candidate_timing(candidate, one->case_index))
@@ -71,9 +68,8 @@ static json *new_row(const comparison_row *row, json *axes) {
     json *record = json_subset(first->record, (const char *[]){"key", "unit", NULL});
     json_set(record, "problem", json_new_text(row->label));
     json_set(record, "size", json_new_int(row->size));
-    char *shape = shape_label(first->on->result, first->record);
+    AUTO_FREE char *shape = shape_label(first->on->result, first->record);
     json_set(record, "shape", json_new_text(shape));
-    free(shape);
     json *winners = json_set(record, "winners", json_new_list());
     for (int i = 0; i < row->winner_count; i++)
         json_append(winners, json_share(json_get(row->winners[i], "name")));

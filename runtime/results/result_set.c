@@ -1,16 +1,11 @@
 #include "results/result_set.h"
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "results/migrate.h"
 #include "results/schema.h"
 #include "tune/settings.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -20,13 +15,9 @@ static const char schema_text[] = {
 #include "result_schema.inc"
 };
 
-const json *setup_next_problem(const setup *on, int *cursor) {
-    const json *problems = json_get(on->result, "problems"), *record;
-    while ((record = json_at(problems, (*cursor)++)))
-        if (json_int_at(record, "compiler") == on->compiler_index &&
-            json_int_at(record, "core_kind") == on->core_kind)
-            break;
-    return record;
+json *result_cores(const json *result, int core_kind) {
+    return core_kind ? json_at(json_get(result, "other_core_kinds"), core_kind - 1)
+                     : json_get(result, "host");
 }
 
 int setup_target_rank(const setup *on, const char *target) {
@@ -43,25 +34,20 @@ const json *candidate_named(const json *record, const char *name) {
 
 /* Axes that only one of them has do not count. */
 static bool same_axes(const json *a, const json *b) {
-    json *names = json_keys(a);
-    bool same = true;
-    for (int i = 0; same && i < json_length(names); i++) {
-        const char *name = json_text(json_at(names, i));
-        same = !json_has(b, name) || json_equal(json_get(a, name), json_get(b, name));
-    }
-    json_free(names);
-    return same;
+    FOR_EACH_MEMBER (axis, a)
+        if (json_has(b, axis.key) && !json_equal(axis.value, json_get(b, axis.key)))
+            return false;
+    return true;
 }
 
 const json *candidate_like(const json *record, const json *other) {
-    const json *found = candidate_named(record, json_text_at(other, "name")), *each;
-    for (int i = 0; !found && (each = json_at(json_get(record, "candidates"), i)); i++)
-        found = same_axes(json_get(other, "axes"), json_get(each, "axes")) ? each : NULL;
-    return found;
-}
-
-const operation *operation_of(const json *record) {
-    return operation_named(json_text_at(record, "operation"));
+    const json *found = candidate_named(record, json_text_at(other, "name"));
+    if (found)
+        return found;
+    FOR_EACH_ITEM (each, json_get(record, "candidates"))
+        if (same_axes(json_get(other, "axes"), json_get(each, "axes")))
+            return each;
+    return NULL;
 }
 
 const char *candidate_target(const json *candidate) {
@@ -97,7 +83,7 @@ static bool check_problem(const json *result, int index, failure *why) {
             return fail(why, FAILED_INPUT, "problems[%d].%s is %d, and the result lists only %d",
                         index, indices[i].key, json_int_at(record, indices[i].key),
                         indices[i].count);
-    if (!operation_of(record))
+    if (!operation_named(json_text_at(record, "operation")))
         return fail(why, FAILED_INPUT, "problems[%d].operation is not one that this ropetune has",
                     index);
     const json *cases = json_get(record, "cases");
@@ -124,7 +110,7 @@ static bool check_layers(const json *model_record, failure *why) {
     return true;
 }
 
-static bool check_result(const schema *rules, json *result, const char *file, failure *why) {
+static bool check_result(const json *schema, json *result, const char *file, failure *why) {
     if (!json_has(result, "format") && !json_has(result, "problems"))
         return fail(why, FAILED_INPUT, "%s: not a " RESULT_FILE " that `ropetune tune` wrote",
                     file);
@@ -133,7 +119,7 @@ static bool check_result(const schema *rules, json *result, const char *file, fa
                     "%s: format %g is newer than this ropetune, which reads up to %d; upgrade it",
                     file, json_number_at(result, "format"), RESULT_FORMAT);
     result_migrate(result);
-    bool valid = schema_check(rules, result, why) && check_layers(json_get(result, "model"), why);
+    bool valid = schema_check(schema, result, why) && check_layers(json_get(result, "model"), why);
     for (int i = 0; valid && i < json_length(json_get(result, "problems")); i++)
         valid = check_problem(result, i, why);
     return valid ||
@@ -142,55 +128,55 @@ static bool check_result(const schema *rules, json *result, const char *file, fa
 
 /* Samples are for people to review. Nothing here reads them, and they take most of the memory. */
 static void drop_samples(const json *result) {
-    const json *record, *candidate;
-    for (int i = 0; (record = json_at(json_get(result, "problems"), i)); i++)
-        for (int j = 0; (candidate = json_at(json_get(record, "candidates"), j)); j++) {
-            const json *timings = json_get(candidate, "timings");
-            for (int k = 0; k < json_length(timings); k++)
-                if (json_has(json_at(timings, k), "samples"))
-                    json_set(json_at(timings, k), "samples", NULL);
-        }
+    FOR_EACH_ITEM (record, json_get(result, "problems"))
+        FOR_EACH_ITEM (candidate, json_get(record, "candidates"))
+            FOR_EACH_ITEM (timing, json_get(candidate, "timings"))
+                json_free(timing ? json_take(timing, "samples") : NULL);
 }
 
 static void label_setup(setup *on) {
     const json *machine = on->host;
-    const char *name = json_get(machine, "microarchitecture") ? "microarchitecture"
-                       : json_get(machine, "cpu")             ? "cpu"
-                                                              : "arch";
+    const char *name = json_get(machine, "cpu") ? "cpu" : "arch";
+    if (json_get(machine, "microarchitecture"))
+        name = "microarchitecture";
     const bool hybrid = !json_text_is(machine, "core_kind", "uniform");
     const char *ceiling = json_text_at(json_get(on->result, "settings"), "max_isa");
-    char *label =
+    AUTO_FREE char *label =
         text_format("%d %s%s%s, %s%s%s", on->number, json_text_at(machine, name), hybrid ? " " : "",
                     hybrid ? json_text_at(machine, "core_kind") : "",
                     json_text_at(on->compiler, "family"), *ceiling ? ", up to " : "", ceiling);
     text_copy_valid(on->label, sizeof on->label, label);
-    free(label);
+}
+
+static setup new_setup(const json *result, const json *record, const char *file, int number) {
+    setup on = {.file = file, .result = result, .problems = json_new_list(), .number = number};
+    on.compiler_index = json_int_at(record, "compiler");
+    on.core_kind = json_int_at(record, "core_kind");
+    on.compiler = json_at(json_get(result, "compilers"), on.compiler_index);
+    on.host = result_cores(result, on.core_kind);
+    on.counters = json_get(json_get(on.host, "counters") ? on.host : result, "counters");
+    on.threads = rope_min(json_int_at(json_get(result, "settings"), "threads"),
+                          json_int_at(on.host, "cores"));
+    label_setup(&on);
+    return on;
+}
+
+static bool timed_on(const setup *on, const json *record) {
+    return json_int_at(record, "compiler") == on->compiler_index &&
+           json_int_at(record, "core_kind") == on->core_kind;
 }
 
 static void add_setups(result_set *set, const json *result, const char *file) {
-    const json *problems = json_get(result, "problems");
     const int first = set->setup_count;
-    for (int i = 0; i < json_length(problems); i++) {
-        setup on = {.file = file,
-                    .result = result,
-                    .compiler_index = json_int_at(json_at(problems, i), "compiler"),
-                    .core_kind = json_int_at(json_at(problems, i), "core_kind"),
-                    .number = set->setup_count + 1};
-        bool known = false;
-        for (int j = first; j < set->setup_count; j++)
-            known |= set->setups[j].compiler_index == on.compiler_index &&
-                     set->setups[j].core_kind == on.core_kind;
-        if (known)
-            continue;
-        on.compiler = json_at(json_get(result, "compilers"), on.compiler_index);
-        on.host = on.core_kind ? json_at(json_get(result, "other_core_kinds"), on.core_kind - 1)
-                               : json_get(result, "host");
-        on.counters = json_get(json_get(on.host, "counters") ? on.host : result, "counters");
-        on.threads = rope_min(json_int_at(json_get(result, "settings"), "threads"),
-                              json_int_at(on.host, "cores"));
-        label_setup(&on);
-        set->setups = memory_checked(realloc(set->setups, on.number * sizeof on));
-        set->setups[set->setup_count++] = on;
+    FOR_EACH_ITEM (record, json_get(result, "problems")) {
+        int i = first;
+        while (i < set->setup_count && !timed_on(&set->setups[i], record))
+            i++;
+        if (i == set->setup_count) {
+            set->setups = memory_checked(realloc(set->setups, ++set->setup_count * sizeof(setup)));
+            set->setups[i] = new_setup(result, record, file, i + 1);
+        }
+        json_append(set->setups[i].problems, json_share(record));
     }
 }
 
@@ -202,13 +188,13 @@ static char *file_at(const char *path) {
 }
 
 typedef struct {
-    char *file;
-    json *result; /* NULL if it was refused */
+    json *file, *result; /* the result is NULL if it was refused */
     failure why;
 } reading;
 
 typedef struct {
-    const schema *rules;
+    const json *schema;
+    const char *const *paths;
     reading *each;
     int count;
     atomic_int next;
@@ -218,53 +204,47 @@ static void *read_from_list(void *context) {
     reading_list *list = context;
     for (int i; (i = list->next++) < list->count;) {
         reading *one = &list->each[i];
-        json *result = json_load(one->file, MAX_RESULT_BYTES, &one->why);
-        if (result && check_result(list->rules, result, one->file, &one->why))
-            drop_samples(one->result = result);
-        else
-            json_free(result);
+        AUTO_FREE char *file = file_at(list->paths[i]);
+        AUTO_JSON json *result = json_load(file, MAX_RESULT_BYTES, &one->why);
+        if (result && check_result(list->schema, result, file, &one->why))
+            one->result = json_share(result);
+        drop_samples(one->result);
+        text_flatten(file);
+        one->file = json_new_text(file);
     }
     return NULL;
 }
 
 /* Parsing is most of what a comparison costs, so several threads share it. */
 static void read_all(reading_list *list) {
-    pthread_t helpers[MAX_READERS];
+    pthread_t threads[MAX_READERS];
     int started = 0;
     while (started < rope_min(MAX_READERS, list->count) - 1 &&
-           pthread_create(&helpers[started], NULL, read_from_list, list) == 0)
+           pthread_create(&threads[started], NULL, read_from_list, list) == 0)
         started++;
     read_from_list(list);
     while (started)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(threads[--started], NULL);
 }
 
 bool results_read(result_set *set, const char *const *paths, int count, failure *why) {
     *set = (result_set){.results = json_new_list(), .files = json_new_list()};
-    json *document = json_parse(schema_text, sizeof schema_text, "the schema", why);
-    if (!document)
-        return false;
-    schema *rules = schema_compile(document);
-    reading_list list = {rules, memory_zeroed(count, sizeof(reading)), count, 0};
-    for (int i = 0; i < count; i++)
-        list.each[i].file = file_at(paths[i]);
-    read_all(&list);
+    AUTO_JSON json *schema = json_parse(schema_text, sizeof schema_text, "the schema", why);
+    AUTO_FREE reading *readings = memory_zeroed(count, sizeof *readings);
+    read_all(&(reading_list){schema, paths, readings, count, 0});
     bool going = true;
-    for (reading *one = list.each; one < list.each + count; one++) {
+    for (reading *one = readings; one < readings + count; one++) {
         if (going && !one->result)
-            *why = one->why, going = false;
-        text_flatten(one->file);
+            going = fail(why, one->why.kind, "%s", one->why.text);
         json_append(set->results, one->result);
-        add_setups(set, one->result, json_text(json_append(set->files, json_new_text(one->file))));
-        free(one->file);
+        add_setups(set, one->result, json_text(json_append(set->files, one->file)));
     }
-    free(list.each);
-    schema_free(rules);
-    json_free(document);
     return going;
 }
 
 void results_free(result_set *set) {
+    for (int i = 0; i < set->setup_count; i++)
+        json_free(set->setups[i].problems);
     json_free(set->results);
     json_free(set->files);
     free(set->setups);

@@ -2,6 +2,7 @@
  * so the rest of this layer reads fields without checking them. */
 #pragma once
 
+#include "base/json.h"
 #include "measure/figures.h"
 #include "ops/problems.h"
 
@@ -11,6 +12,7 @@
 typedef struct {
     const char *file;
     const json *result, *host, *compiler, *counters;
+    json *problems; /* a list of those of the result that it timed */
     int compiler_index, core_kind;
     int threads;
     int number; /* from 1, in the order given */
@@ -28,8 +30,8 @@ typedef struct {
 bool results_read(result_set *set, const char *const *paths, int count, failure *why);
 void results_free(result_set *set);
 
-/* The setup's next problem from *cursor on, which starts at 0; NULL after the last. */
-const json *setup_next_problem(const setup *on, int *cursor);
+/* The description of the cores of that kind. */
+json *result_cores(const json *result, int core_kind);
 
 /* A target's place in the setup's list, from the least preferred, or -1 unless it ran there. */
 int setup_target_rank(const setup *on, const char *target);
@@ -39,10 +41,13 @@ const json *candidate_named(const json *record, const char *name); /* or NULL */
 /* The same schedule as a candidate of another result, which may have had another name; or NULL. */
 const json *candidate_like(const json *record, const json *other);
 
-const operation *operation_of(const json *record);
 const char *candidate_target(const json *candidate);
 const json *candidate_timing(const json *candidate, int case_index); /* NULL: not timed */
 bool candidate_rejected(const json *candidate);
 
 /* What a timing counted for one call, or NAN. */
 double timing_count(const setup *on, const json *timing, const char *counter);
+
+/* Brings a result of an earlier format up to today's, in place. It takes any JSON, and leaves what
+ * is damaged for the schema to name. */
+void result_migrate(json *result);

@@ -1,10 +1,8 @@
 #include "results/schema.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { INTEGER = JSON_MAP + 1, TYPES };
@@ -12,120 +10,73 @@ static const char *const type_names[TYPES] = {
     [JSON_NULL] = "null",  [JSON_BOOL] = "boolean", [JSON_NUMBER] = "number", [INTEGER] = "integer",
     [JSON_LIST] = "array", [JSON_MAP] = "object",   [JSON_STRING] = "string"};
 
-typedef struct {
-    const char *key;
-    bool required;
-    schema *rules;
-} property;
-
-/* Keywords are looked up once, since a hundred results hold millions of values. */
-struct schema {
-    const char *types[TYPES];                      /* the names of those allowed */
-    double minimum, maximum, min_items, max_items; /* NAN: no limit */
-    json *keys;
-    property *properties;
-    int property_count;
-    const json *named;
-    schema *items, *others;
-};
-
-static schema *compile(const json *node, const json *definitions) {
-    if (!node)
-        return NULL;
-    if (json_has(node, "$ref"))
-        node = json_get(definitions, strrchr(json_text_at(node, "$ref"), '/') + 1);
-    schema *rules = memory_zeroed(1, sizeof *rules);
-    const json *type = json_get(node, "type");
-    for (int i = 0; i < TYPES; i++)
-        if (strcmp(json_text(type), type_names[i]) == 0 || json_index(type, type_names[i]) >= 0)
-            rules->types[i] = type_names[i];
-    rules->minimum = json_number_at(node, "minimum");
-    rules->maximum = json_number_at(node, "maximum");
-    rules->min_items = json_number_at(node, "minItems");
-    rules->max_items = json_number_at(node, "maxItems");
-    rules->items = compile(json_get(node, "items"), definitions);
-    rules->others = compile(json_get(node, "additionalProperties"), definitions);
-    rules->named = json_get(node, "properties");
-    rules->keys = json_keys(rules->named);
-    rules->property_count = json_length(rules->keys);
-    rules->properties = memory_zeroed(rules->property_count + 1, sizeof(property));
-    for (int i = 0; i < rules->property_count; i++) {
-        const char *key = json_text(json_at(rules->keys, i));
-        rules->properties[i] = (property){key, json_index(json_get(node, "required"), key) >= 0,
-                                          compile(json_get(rules->named, key), definitions)};
-    }
-    return rules;
-}
-
-schema *schema_compile(const json *document) {
-    return compile(document, json_get(document, "$defs"));
-}
-
-void schema_free(schema *rules) {
-    if (!rules)
-        return;
-    for (int i = 0; i < rules->property_count; i++)
-        schema_free(rules->properties[i].rules);
-    schema_free(rules->items);
-    schema_free(rules->others);
-    json_free(rules->keys);
-    free(rules->properties);
-    free(rules);
-}
+static bool check(const json *rules, const json *definitions, const json *value, failure *why);
 
 /* A message grows at its front, by a step of the path for each level that it passes. */
-static bool within(const char *key, failure *why) {
+static bool within(const char *step, failure *why) {
     const bool deeper = !strchr(" [", why->text[0]);
-    return fail(why, FAILED_INPUT, "%.60s%s%s", *key ? key : "\"\"", deeper ? "." : "", why->text);
+    return fail(why, FAILED_INPUT, "%.60s%s%s", *step ? step : "\"\"", deeper ? "." : "",
+                why->text);
 }
 
-static bool check_map(const schema *rules, const json *map, failure *why) {
-    for (const property *each = rules->properties; each->key; each++) {
-        const json *value = json_get(map, each->key);
-        if (!value && !json_has(map, each->key)) {
-            if (each->required)
-                return fail(why, FAILED_INPUT, "%s is missing", each->key);
-        } else if (!schema_check(each->rules, value, why)) {
-            return within(each->key, why);
-        }
+static bool check_map(const json *rules, const json *definitions, const json *map, failure *why) {
+    const json *named = json_get(rules, "properties");
+    FOR_EACH_MEMBER (property, named) {
+        const bool present = json_has(map, property.key);
+        if (!present && json_index(json_get(rules, "required"), property.key) >= 0)
+            return fail(why, FAILED_INPUT, "%s is missing", property.key);
+        if (present && !check(property.value, definitions, json_get(map, property.key), why))
+            return within(property.key, why);
     }
-    json *keys = rules->others ? json_keys(map) : NULL;
-    bool valid = true;
-    for (int i = 0; valid && i < json_length(keys); i++) {
-        const char *key = json_text(json_at(keys, i));
-        valid = json_has(rules->named, key) ||
-                schema_check(rules->others, json_get(map, key), why) || within(key, why);
-    }
-    json_free(keys);
-    return valid;
-}
-
-static bool check_list(const schema *rules, const json *list, failure *why) {
-    const int count = json_length(list);
-    if (count < rules->min_items || count > rules->max_items)
-        return fail(why, FAILED_INPUT, " has too %s items",
-                    count < rules->min_items ? "few" : "many");
-    for (int i = 0; rules->items && i < count; i++)
-        if (!schema_check(rules->items, json_at(list, i), why))
-            return fail(why, FAILED_INPUT, "[%d]%s%s", i, strchr(" [", why->text[0]) ? "" : ".",
-                        why->text);
+    const json *others = json_get(rules, "additionalProperties");
+    FOR_EACH_MEMBER (each, map)
+        if (others && !json_has(named, each.key) && !check(others, definitions, each.value, why))
+            return within(each.key, why);
     return true;
 }
 
-bool schema_check(const schema *rules, const json *value, failure *why) {
+static bool check_list(const json *rules, const json *definitions, const json *list, failure *why) {
+    const int count = json_length(list);
+    const bool too_few = count < json_number_at(rules, "minItems");
+    if (too_few || count > json_number_at(rules, "maxItems"))
+        return fail(why, FAILED_INPUT, " has too %s items", too_few ? "few" : "many");
+    const json *items = json_get(rules, "items");
+    for (int i = 0; items && i < count; i++)
+        if (!check(items, definitions, json_at(list, i), why)) {
+            AUTO_FREE char *step = text_format("[%d]", i);
+            return within(step, why);
+        }
+    return true;
+}
+
+static bool allows(const json *types, int type) {
+    return strcmp(json_text(types), type_names[type]) == 0 ||
+           json_index(types, type_names[type]) >= 0;
+}
+
+/* A limit that is not there reads as NAN, so no number is beyond it. */
+static bool check(const json *rules, const json *definitions, const json *value, failure *why) {
+    if (json_has(rules, "$ref"))
+        rules = json_get(definitions, strrchr(json_text_at(rules, "$ref"), '/') + 1);
+    const json *types = json_get(rules, "type");
     const json_kind kind = json_kind_of(value);
     const double number = json_number(value);
-    if (!rules->types[kind] && !(rules->types[INTEGER] && number == floor(number))) {
-        char *allowed = text_join(rules->types, TYPES);
-        fail(why, FAILED_INPUT, " is %.40s, and its type should be %s", json_compact((json *)value),
-             allowed);
-        free(allowed);
-        return false;
+    if (!allows(types, kind) && !(allows(types, INTEGER) && number == floor(number))) {
+        const char *allowed[TYPES];
+        for (int type = 0; type < TYPES; type++)
+            allowed[type] = allows(types, type) ? type_names[type] : NULL;
+        AUTO_FREE char *names = text_join(allowed, TYPES);
+        return fail(why, FAILED_INPUT, " is %.40s, and its type should be %s",
+                    json_compact((json *)value), names);
     }
-    if (kind == JSON_NUMBER &&
-        (!isfinite(number) || number < rules->minimum || number > rules->maximum))
+    if (kind == JSON_NUMBER && (!isfinite(number) || number < json_number_at(rules, "minimum") ||
+                                number > json_number_at(rules, "maximum")))
         return fail(why, FAILED_INPUT, " is %g, which is out of range", number);
-    return kind == JSON_MAP    ? check_map(rules, value, why)
-           : kind == JSON_LIST ? check_list(rules, value, why)
-                               : true;
+    if (kind == JSON_MAP)
+        return check_map(rules, definitions, value, why);
+    return kind != JSON_LIST || check_list(rules, definitions, value, why);
+}
+
+bool schema_check(const json *schema, const json *value, failure *why) {
+    return check(schema, json_get(schema, "$defs"), value, why);
 }

@@ -4,11 +4,5 @@
 
 #include "base/json.h"
 
-typedef struct schema schema;
-
-/* The document must outlive the schema, and no $ref may lead back to itself. */
-schema *schema_compile(const json *document);
-void schema_free(schema *rules);
-
 /* On failure, says which field is at fault, such as "problems[0].dtype is missing". */
-bool schema_check(const schema *rules, const json *value, failure *why);
+bool schema_check(const json *schema, const json *value, failure *why);

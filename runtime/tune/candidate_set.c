@@ -1,10 +1,6 @@
 #include "tune/candidate_set.h"
 
-#include "base/memory.h"
 #include "candidates/generator.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 const char *const outcome_names[] = {"skipped", "passed", "compile_error", "wrong",
                                      "overrun", "crash",  "timeout"};
@@ -39,10 +35,8 @@ static candidate read_candidate(const build *built, target_list *targets,
                                .helpers = batch_export(one.isa->base, one.solves->op->name)};
     for (int i = 0; i < json_length(schedule); i++)
         one.kernel.schedule[i] = (int)json_number(json_at(schedule, i));
-    if (*kernel->fault) {
-        one.outcome = OUTCOME_COMPILE_ERROR;
-        snprintf(one.detail, sizeof one.detail, "%s", kernel->fault);
-    }
+    if (*kernel->fault)
+        candidate_mark(&one, OUTCOME_COMPILE_ERROR, kernel->fault);
     return one;
 }
 
@@ -69,7 +63,12 @@ void candidate_set_free(candidate_set *made) {
     free(made->each);
 }
 
+void candidate_mark(candidate *one, outcome found, const char *detail) {
+    one->outcome = found;
+    snprintf(one->detail, sizeof one->detail, "%s", detail);
+}
+
 void candidate_blame(candidate *one, const child *ended) {
-    one->outcome = ended->end == CHILD_TIMED_OUT ? OUTCOME_TIMEOUT : OUTCOME_CRASH;
-    snprintf(one->detail, sizeof one->detail, "%s", ended->cause);
+    candidate_mark(one, ended->end == CHILD_TIMED_OUT ? OUTCOME_TIMEOUT : OUTCOME_CRASH,
+                   ended->cause);
 }

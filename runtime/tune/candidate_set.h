@@ -1,4 +1,4 @@
-/* The candidates of a search under one compiler: generated and compiled. */
+/* The candidates of a search under one compiler: generated, compiled and checked. */
 #pragma once
 
 #include "candidates/targets.h"
@@ -41,5 +41,15 @@ bool candidate_set_build(candidate_set *made, const build_context *builder, cons
                          failure *why);
 void candidate_set_free(candidate_set *made);
 
+void candidate_mark(candidate *one, outcome found, const char *detail);
+
 /* Records how a child that ran the candidate died. */
 void candidate_blame(candidate *one, const child *ended);
+
+/* Gives each compiled candidate its outcome. Past `last_start`, only fallbacks and essential ones
+ * are checked. A target whose fallback fails is marked as failed, with all its candidates. */
+bool gating_check_candidates(candidate_set *set, uint64_t seed, int jobs, double last_start,
+                             failure *why);
+
+/* In a child: if a guard page is touched, says so in the report and exits. */
+void gating_watch_guards(gate_report *report);

@@ -9,15 +9,9 @@
 
 enum { CONFIRM_SECONDS = 600, LARGEST_SIZE_FOR_THREADS = 256 };
 
-/* Runs `function` on a copy of the job in a child, and copies the answer back. */
 static bool confirm_in_child(void (*function)(void *), confirmation *job, failure *why) {
-    confirmation *shared = shared_zeroed(1, sizeof *shared);
-    *shared = *job;
-    child timer = {.function = function, .context = shared, .seconds = CONFIRM_SECONDS};
-    const bool done = child_run(&timer, "timing the finished header failed", why);
-    *job = *shared;
-    shared_free(shared, 1, sizeof *shared);
-    return done;
+    return child_call(function, job, sizeof *job, CONFIRM_SECONDS,
+                      "timing the finished header failed", why);
 }
 
 /* The plain loop is left out where the compiler lacks its type. */

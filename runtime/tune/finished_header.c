@@ -1,10 +1,15 @@
 #include "tune/finished_header.h"
 
 #include "base/progress.h"
+#include "base/text.h"
 #include "candidates/generator.h"
-#include "tune/gating.h"
+#include "tune/candidate_set.h"
 
-enum { USUAL_TRIALS = 12, GATE_SECONDS = 120, MAX_PROCESSES = 8 };
+#include <ctype.h>
+#include <dlfcn.h>
+#include <string.h>
+
+enum { USUAL_TRIALS = 12, GATE_SECONDS = 120, MAX_PROCESSES = 8, MAX_HEADER_BYTES = 16 << 20 };
 
 bool header_render(const build_context *builder, json *result, const char *prefix, const char *path,
                    failure *why) {
@@ -46,8 +51,49 @@ bool header_verify(header_gate *gate, const build_context *builder, const compil
             passed = fail(why, FAILED_RUN, "the header fails the gate: %s", found->detail);
         gate->total.compared += found->compared;
     }
-    gate->kernels = shares->kernels, gate->unsupported = shares->unsupported;
+    gate->kernels = shares->kernels;
+    gate->unsupported = shares->unsupported;
     shared_free(shares, count, sizeof *shares);
     progress_clear();
     return passed;
+}
+
+/* The identifier's characters that precede the first `suffix`, as a new string; or NULL. */
+static char *stem_before(const char *text, const char *suffix) {
+    const char *end = strstr(text, suffix), *start = end;
+    while (start && start > text && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    return start < end ? strndup(start, (size_t)(end - start)) : NULL;
+}
+
+static void *compile(const build_context *builder, const compiler *cc, const char *path,
+                     const char *prefix, failure *why) {
+    static int loads; /* a path that is loaded already would not be read again */
+    AUTO_FREE char *probe = text_format("%s/probe.c", builder->folder.path);
+    AUTO_FREE char *module = text_format("%s/header-%d.so", builder->folder.path, loads++);
+    json *request = json_new_map();
+    json_set(request, "prefix", json_new_text(prefix));
+    if (!generator_write(builder, "probe", request, probe, why))
+        return NULL;
+    return compiler_load(cc, probe, module, (const char *[]){"-include", path, NULL}, why);
+}
+
+const header_api *header_load(const build_context *builder, const compiler *cc, const char *path,
+                              failure *why) {
+    AUTO_FREE char *text = file_read(path, MAX_HEADER_BYTES, NULL, why);
+    if (!text)
+        return NULL;
+    AUTO_FREE char *prefix = stem_before(text, "_spec spec = ");
+    const char *abi = strstr(text, "_ABI ");
+    void *module = NULL;
+    if (!prefix || !abi || !strstr(text, "_TUNED_TEMPLATES"))
+        fail(why, FAILED_INPUT, "%s: not a header that ropetune wrote", path);
+    else if (strtol(abi + strlen("_ABI "), NULL, 10) != ROPE_ABI)
+        fail(why, FAILED_INPUT,
+             "%s: written by another version of ropetune; `ropetune header` writes it again from "
+             "its result",
+             path);
+    else
+        module = compile(builder, cc, path, prefix, why);
+    return module ? dlsym(module, "probed_header") : NULL;
 }

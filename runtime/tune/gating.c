@@ -1,4 +1,5 @@
-#include "tune/gating.h"
+/* Runs the gate on candidates in child processes, so that no kernel can harm the run. */
+#include "tune/candidate_set.h"
 
 #include "base/memory.h"
 #include "base/progress.h"
@@ -6,7 +7,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,9 +57,8 @@ static void record_outcome(check *job, const child *ended) {
                                        [GATE_OVERRUN] = OUTCOME_OVERRUN};
     candidate *one = job->one;
     if (ended->end == CHILD_SUCCEEDED) {
-        one->outcome = outcomes[job->report.verdict];
+        candidate_mark(one, outcomes[job->report.verdict], job->report.detail);
         one->error = job->report.error;
-        snprintf(one->detail, sizeof one->detail, "%s", job->report.detail);
     } else if (ended->end != CHILD_NOT_STARTED) {
         candidate_blame(one, ended);
     }
@@ -70,10 +69,10 @@ static void record_outcome(check *job, const child *ended) {
     }
 }
 
-/* Each wave is checked against the portable kernels, and only on the targets that are left. */
-typedef enum { PORTABLE, FALLBACK, SEARCHED } wave;
+/* Each group is checked against the portable kernels, and only on the targets that are left. */
+typedef enum { PORTABLE, FALLBACK, SEARCHED } group;
 
-static wave wave_of(const candidate *one) {
+static group group_of(const candidate *one) {
     if (!one->is_fallback)
         return SEARCHED;
     return strcmp(one->isa->name, "portable") == 0 ? PORTABLE : FALLBACK;
@@ -82,18 +81,18 @@ static wave wave_of(const candidate *one) {
 static const gate_report *portable_report(const candidate_set *set, const check *checks,
                                           const problem *solved) {
     int i = 0;
-    while (set->each[i].solves != solved || wave_of(&set->each[i]) != PORTABLE)
+    while (set->each[i].solves != solved || group_of(&set->each[i]) != PORTABLE)
         i++;
     return &checks[i].report;
 }
 
-static bool run_wave(candidate_set *set, check *checks, wave which, child_limits limits,
-                     failure *why) {
-    child *children = memory_zeroed(set->count, sizeof *children);
+static bool run_group(candidate_set *set, check *checks, group which, child_limits limits,
+                      failure *why) {
+    AUTO_FREE child *children = memory_zeroed(set->count, sizeof *children);
     int count = 0;
     for (int i = 0; i < set->count; i++) {
         const candidate *one = &set->each[i];
-        if (wave_of(one) != which || !one->kernel.run || one->isa->status != TARGET_USABLE)
+        if (group_of(one) != which || !one->kernel.run || one->isa->status != TARGET_USABLE)
             continue;
         checks[i].portable = which == PORTABLE ? NULL : portable_report(set, checks, one->solves);
         limits.at_least += one->essential;
@@ -102,18 +101,18 @@ static bool run_wave(candidate_set *set, check *checks, wave which, child_limits
                     .context = &checks[i],
                     .seconds = which == PORTABLE ? REFERENCE_SECONDS : GATE_SECONDS};
     }
-    bool going = children_run(children, count, limits, why);
-    for (int i = 0; going && i < count; i++) {
+    if (!children_run(children, count, limits, why))
+        return false;
+    for (int i = 0; i < count; i++) {
         check *job = children[i].context;
         record_outcome(job, &children[i]);
         if (which == PORTABLE && job->one->outcome != OUTCOME_PASSED)
-            going = fail(why, FAILED_RUN,
-                         "no candidate can pass, since the portable kernel fails the "
-                         "gate (%s); try another compiler with --cc",
-                         job->one->isa->reason);
+            return fail(why, FAILED_RUN,
+                        "no candidate can pass, since the portable kernel fails the "
+                        "gate (%s); try another compiler with --cc",
+                        job->one->isa->reason);
     }
-    free(children);
-    return going;
+    return true;
 }
 
 bool gating_check_candidates(candidate_set *set, uint64_t seed, int jobs, double last_start,
@@ -123,14 +122,12 @@ bool gating_check_candidates(candidate_set *set, uint64_t seed, int jobs, double
         checks[i] = (check){.one = &set->each[i], .seed = seed};
     progress_phase(set->count, "checking %d candidates", set->count);
     bool going = true;
-    for (wave which = PORTABLE; going && which <= SEARCHED; which++)
-        going = run_wave(set, checks, which,
-                         (child_limits){jobs, which == SEARCHED ? last_start : 0, true, 0}, why);
+    for (group which = PORTABLE; going && which <= SEARCHED; which++)
+        going = run_group(set, checks, which,
+                          (child_limits){jobs, which == SEARCHED ? last_start : 0, true, 0}, why);
     for (candidate *one = set->each; one < set->each + set->count; one++)
-        if (one->isa->status == TARGET_FAILED && one->outcome <= OUTCOME_PASSED) {
-            one->outcome = OUTCOME_SKIPPED;
-            snprintf(one->detail, sizeof one->detail, "a fallback of its target failed");
-        }
+        if (one->isa->status == TARGET_FAILED && one->outcome <= OUTCOME_PASSED)
+            candidate_mark(one, OUTCOME_SKIPPED, "a fallback of its target failed");
     shared_free(checks, set->count, sizeof *checks);
     return going;
 }

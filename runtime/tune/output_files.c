@@ -1,7 +1,5 @@
 #include "tune/output_files.h"
 
-#include "base/files.h"
-#include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "tune/settings.h"
@@ -9,7 +7,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -19,17 +16,16 @@ static const char *const file_names[] = {HEADER_FILE, RESULT_FILE, REPORT_FILE};
 
 /* The type of what has that name in the folder, or 0. */
 static mode_t type_of(const char *folder, const char *name) {
-    char *path = text_format("%s/%s", folder, name);
+    AUTO_FREE char *path = text_format("%s/%s", folder, name);
     struct stat status;
     const mode_t type = lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
-    free(path);
     return type;
 }
 
 bool output_files_open(output_files *files, const char *folder, failure *why) {
     files->folder = folder;
-    for (int i = 0; i < COUNT_OF(file_names);
-         i++) /* or one rename could succeed and the next fail */
+    /* Otherwise one rename could succeed and the next fail. */
+    for (int i = 0; i < COUNT_OF(file_names); i++)
         if (type_of(folder, file_names[i]) == S_IFDIR)
             return fail(why, FAILED_RUN, "%s/%s: is a folder; remove it, or use --out", folder,
                         file_names[i]);
@@ -42,7 +38,8 @@ bool output_files_open(output_files *files, const char *folder, failure *why) {
 
 void output_files_close(output_files *files) {
     scratch_close(&files->staging);
-    free(files->header), free(files->result);
+    free(files->header);
+    free(files->result);
 }
 
 static bool same_at(const json *a, const json *b, const char *key) {
@@ -66,8 +63,8 @@ static bool repeats(const json *now, const json *then) {
     return alike;
 }
 
-/* A new folder such as OUT/earlier/llama-3.1-8b-1, as a new string. */
-static char *new_archive(const char *folder, const json *earlier, failure *why) {
+/* A new string: a name that is not taken, such as OUT/earlier/llama-3.1-8b-1. */
+static char *archive_name(const char *folder, const json *earlier) {
     const char *model_name = json_text_at(json_get(earlier, "model"), "name");
     char name[64];
     snprintf(name, sizeof name, "%s", isalnum((unsigned char)*model_name) ? model_name : "run");
@@ -78,49 +75,44 @@ static char *new_archive(const char *folder, const json *earlier, failure *why) 
         free(path);
         path = text_format("%s/earlier/%s-%d", folder, name, number);
     }
-    if (folder_make(path, why))
-        return path;
-    free(path);
-    return NULL;
+    return path;
 }
 
 static bool move(const char *from_folder, const char *to_folder, const char *name, failure *why) {
-    char *from = text_format("%s/%s", from_folder, name),
-         *to = text_format("%s/%s", to_folder, name);
-    const bool moved = rename(from, to) == 0 || errno == ENOENT ||
-                       fail(why, FAILED_RUN, "%s: cannot move it: %s", from, strerror(errno));
-    free(from), free(to);
-    return moved;
+    AUTO_FREE char *from = text_format("%s/%s", from_folder, name),
+                   *to = text_format("%s/%s", to_folder, name);
+    return rename(from, to) == 0 || errno == ENOENT ||
+           fail(why, FAILED_RUN, "%s: cannot move it: %s", from, strerror(errno));
 }
 
 /* A report belongs to its result, so it too would be lost. */
 static bool keep_earlier_run(const char *folder, const json *result, failure *why) {
-    char *path = text_format("%s/" RESULT_FILE, folder);
-    json *earlier = json_load(path, MAX_RESULT_BYTES, &(failure){0});
+    AUTO_FREE char *path = text_format("%s/" RESULT_FILE, folder);
+    AUTO_JSON json *earlier = json_load(path, MAX_RESULT_BYTES, &(failure){0});
     const bool worth_keeping = type_of(folder, REPORT_FILE) ||
                                ((type_of(folder, HEADER_FILE) || type_of(folder, RESULT_FILE)) &&
                                 !repeats(result, earlier));
-    char *archive = worth_keeping ? new_archive(folder, earlier, why) : NULL;
-    bool done = archive || !worth_keeping;
-    for (int i = 0; archive && done && i < COUNT_OF(file_names); i++)
-        done = move(folder, archive, file_names[i], why);
-    if (archive && done)
-        progress_note("note: the earlier run's files are now in %s", archive);
-    json_free(earlier);
-    free(path), free(archive);
-    return done;
+    if (!worth_keeping)
+        return true;
+    AUTO_FREE char *archive = archive_name(folder, earlier);
+    if (!folder_make(archive, why))
+        return false;
+    for (int i = 0; i < COUNT_OF(file_names); i++)
+        if (!move(folder, archive, file_names[i], why))
+            return false;
+    progress_note("note: the earlier run's files are now in %s", archive);
+    return true;
 }
 
 /* The lock keeps two runs from leaving one's header beside the other's result. */
 bool output_files_publish(const output_files *files, const json *result, failure *why) {
-    char *header = text_format("%s/" HEADER_FILE, files->folder);
-    char *record = text_format("%s/" RESULT_FILE, files->folder);
+    AUTO_FREE char *header = text_format("%s/" HEADER_FILE, files->folder);
+    AUTO_FREE char *record = text_format("%s/" RESULT_FILE, files->folder);
     const int lock = open(files->folder, O_RDONLY | O_CLOEXEC);
     flock(lock, LOCK_EX);
     const bool done = keep_earlier_run(files->folder, result, why) &&
                       file_publish(files->header, header, why) &&
                       file_publish(files->result, record, why);
     close(lock);
-    free(header), free(record);
     return done;
 }

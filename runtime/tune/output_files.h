@@ -1,9 +1,8 @@
-/* A run's header and result: written in a private folder, and renamed into place at the very end.
- */
+/* A run's header and result: written in a private folder, and renamed into place at the end. */
 #pragma once
 
+#include "base/files.h"
 #include "base/json.h"
-#include "base/scratch.h"
 
 typedef struct {
     const char *folder;

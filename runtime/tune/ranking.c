@@ -1,11 +1,8 @@
 #include "tune/ranking.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { GRACE_SECONDS = 600 }; /* a backstop: each call has a far shorter deadline of its own */
 
@@ -48,12 +45,12 @@ static int added_code(const ranking *made, int index, const candidate *one) {
     return json_int_at(one->entry, "size");
 }
 
-static void set_up_case(ranking *made, int index, const tuning_case *pattern) {
+static void set_up_case(ranking *made, int index, const tuning_case *common) {
     tuning_case *next = &made->cases[index];
     timed_candidate *places = next->candidates;
-    *next = *pattern;
+    *next = *common;
     next->what = problem_scenario(made->of, made->of->sizes.each[index]);
-    next->deadline = clock_share(pattern->deadline, 1.0 / (made->of->sizes.count - index));
+    next->deadline = clock_share(common->deadline, 1.0 / (made->of->sizes.count - index));
     next->candidates = places;
     next->count = made->count;
     next->winner = next->state.current = -1;
@@ -73,35 +70,27 @@ static void set_up_case(ranking *made, int index, const tuning_case *pattern) {
     }
 }
 
-/* A kernel that misbehaves takes along the candidates that share its code. */
-static void disqualify(ranking *made, const candidate *culprit) {
-    for (int i = 0; i < made->count; i++)
-        if (made->entered[i] != culprit && made->entered[i]->kernel.run == culprit->kernel.run) {
-            made->entered[i]->outcome = culprit->outcome;
-            snprintf(made->entered[i]->detail, sizeof culprit->detail, "%s", culprit->detail);
-        }
-}
-
-/* Whether any candidate was at fault. */
+/* Rejects each candidate that is at fault, and those that share its kernel. False if none is. */
 static bool assign_blame(ranking *made, const tuning_case *measured, const child *ended) {
     bool blamed = false;
     for (int i = 0; i < made->count; i++) {
-        candidate *one = made->entered[i];
-        if (ended->end != CHILD_SUCCEEDED && measured->state.current == i) {
-            candidate_blame(one, ended);
-        } else if (measured->candidates[i].impossible) {
-            one->outcome = OUTCOME_WRONG;
-            snprintf(one->detail, sizeof one->detail, "faster than any memory, so it skips work");
-        } else {
+        const bool died = ended->end != CHILD_SUCCEEDED && measured->state.current == i;
+        if (!died && !measured->candidates[i].impossible)
             continue;
-        }
-        disqualify(made, one);
         blamed = true;
+        for (candidate **one = made->entered; one < made->entered + made->count; one++) {
+            if ((*one)->kernel.run != made->entered[i]->kernel.run)
+                continue;
+            if (died)
+                candidate_blame(*one, ended);
+            else
+                candidate_mark(*one, OUTCOME_WRONG, "faster than any memory, so it skips work");
+        }
     }
     return blamed;
 }
 
-bool ranking_run(ranking *made, candidate_set *set, const problem *of, const tuning_case *pattern,
+bool ranking_run(ranking *made, candidate_set *set, const problem *of, const tuning_case *common,
                  failure *why) {
     *made = (ranking){.of = of,
                       .entered = memory_zeroed(set->count, sizeof(candidate *)),
@@ -114,10 +103,10 @@ bool ranking_run(ranking *made, candidate_set *set, const problem *of, const tun
 
     for (int index = 0; index < of->sizes.count;) {
         tuning_case *next = &made->cases[index];
-        set_up_case(made, index, pattern);
+        set_up_case(made, index, common);
         child timer = {.function = tuning_case_run,
                        .context = next,
-                       .seconds = fmax(0, pattern->deadline - clock_now()) + GRACE_SECONDS};
+                       .seconds = fmax(0, common->deadline - clock_now()) + GRACE_SECONDS};
         if (!children_run(&timer, 1, (child_limits){.counts_progress = true}, why))
             return false;
         if (assign_blame(made, next, &timer))

@@ -11,9 +11,8 @@ typedef struct {
     tuning_case *cases; /* one for each size */
 } ranking;
 
-/* `pattern` has the placement, the floor, the seed and the deadline for all of the cases. A
- * candidate that crashes, hangs or is impossibly fast loses its pass, and they are all run again.
- */
-bool ranking_run(ranking *made, candidate_set *set, const problem *of, const tuning_case *pattern,
+/* `common` has the placement, the floor, the seed and the deadline for all of the cases. A
+ * candidate that crashes, hangs or is impossibly fast is rejected, and all cases are run again. */
+bool ranking_run(ranking *made, candidate_set *set, const problem *of, const tuning_case *common,
                  failure *why);
 void ranking_free(ranking *made);

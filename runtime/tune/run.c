@@ -1,7 +1,6 @@
 #include "tune/run.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/progress.h"
 #include "tune/finished_header.h"
 #include "tune/output_files.h"
@@ -9,11 +8,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 static bool check_fit(const settings *asked, const host *machine, failure *why) {
     const int cores = host_core_count(machine, 0);
-    const double available = 0.5 * (double)host_memory_bytes(machine);
+    const double available = 0.5 * (double)host_memory_bytes();
     if (asked->threads > cores)
         return fail(why, FAILED_INPUT, "--threads %d: this process may use only %d such core%s",
                     asked->threads, cores, cores == 1 ? "" : "s");
@@ -72,16 +70,15 @@ static bool write_header(run *state, const char *path, double deadline, failure 
 
 static bool write_result(json *result, double started, const char *path, failure *why) {
     json_set(result, "seconds", json_new_rounded(clock_now() - started, 3));
-    char *text = json_pretty(result, RESULT_LINE_DEPTH);
-    const bool written = file_write(path, text, why);
-    free(text);
-    return written;
+    AUTO_FREE char *text = json_pretty(result, RESULT_LINE_DEPTH);
+    return file_write(path, text, why);
 }
 
 json *tune(const settings *asked, const host *machine, failure *why) {
     const double started = clock_now(), deadline = started + asked->budget;
-    run state = {.asked = asked, .machine = machine, .result = record_begin(asked, machine)};
-    output_files files = {0};
+    AUTO_JSON json *result = record_begin(asked, machine);
+    run state = {.asked = asked, .machine = machine, .result = result};
+    AUTO_CLOSE(output_files_close) output_files files = {0};
     const bool done =
         check_fit(asked, machine, why) && output_files_open(&files, asked->out, why) &&
         build_context_open(&state.builder, asked->cache, host_cpu_count(machine), why) &&
@@ -94,8 +91,5 @@ json *tune(const settings *asked, const host *machine, failure *why) {
     for (int i = 0; i < asked->compiler_count; i++)
         targets_free(&state.toolchains[i].targets);
     build_context_close(&state.builder);
-    output_files_close(&files);
-    if (!done)
-        json_free(state.result);
-    return done ? state.result : NULL;
+    return done ? json_share(result) : NULL;
 }

@@ -98,14 +98,14 @@ static void the_length_is_an_argument(void) {
                       .scaling = {.type = ROPE_SCALING_DYNAMIC, .factor = 2}};
     rope_plan plan;
     EXPECT(rope_init(&plan, &spec, NULL) == ROPE_NEEDS_SEQ_LEN);
-    float turned[3][WIDTH];
+    float rotated[3][WIDTH];
     for (int i = 0; i < 3; i++) {
         spec.seq_len = i == 1 ? 8192 : TOKENS;
         plan = planned(spec);
-        rotate(&plan, turned[i], input, 15);
+        rotate(&plan, rotated[i], input, 15);
     }
-    EXPECT(same_bytes(turned[0], turned[2], sizeof *turned) &&
-           !same_bytes(turned[0], turned[1], sizeof *turned));
+    EXPECT(same_bytes(rotated[0], rotated[2], sizeof *rotated) &&
+           !same_bytes(rotated[0], rotated[1], sizeof *rotated));
     splits_and_chunks_change_no_bit(spec);
 }
 

@@ -2,10 +2,9 @@
  * take the place of the libraries' own. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "host/core_pmu.h"
 #include "host/counters.h"
 #include "host/kernel_files.h"
-#include "host/known_loops.h"
+#include "host/plausible.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

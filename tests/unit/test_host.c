@@ -1,11 +1,9 @@
 /* Topology, pinning, identity and memory limits. */
 #include "base/files.h"
 #include "base/text.h"
-#include "host/core_pmu.h"
 #include "host/host.h"
 #include "host/identity.h"
-#include "host/memory_limit.h"
-#include "host/microarchitectures.h"
+#include "host/kernel_files.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -254,18 +252,16 @@ static void a_hybrid_has_a_pmu_for_each_kind_of_core(void **state) {
 
 static void a_resource_limit_limits_memory(void **state) {
     (void)state;
-    host *machine = open_host();
-    const size_t before = host_memory_bytes(machine);
+    const size_t before = host_memory_bytes();
     assert_true(before <= (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE));
 #ifndef ROPETUNE_SANITIZED /* a sanitizer's shadow memory is itself over any such limit */
     struct rlimit old;
     getrlimit(RLIMIT_AS, &old);
     setrlimit(RLIMIT_AS, &(struct rlimit){before / 2, old.rlim_max});
-    const size_t after = host_memory_bytes(machine);
+    const size_t after = host_memory_bytes();
     setrlimit(RLIMIT_AS, &old);
     assert_int_equal(after, before / 2);
 #endif
-    host_close(machine);
 }
 
 int main(void) {

@@ -1,8 +1,8 @@
 /* Kinds of core and the order of cores, on model-written topologies. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "host/cpuid.h"
 #include "host/host.h"
+#include "host/identity.h"
 #include "host/kernel_files.h"
 
 #include <hwloc.h>

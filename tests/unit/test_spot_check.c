@@ -1,4 +1,6 @@
 /* The benchmark's check passes a right variant and stops each kind of wrong one. */
+#include "base/text.h"
+#include "ops/operation.h"
 #include "ops/rotation/workload.h"
 
 #include <math.h>
@@ -10,6 +12,11 @@
 enum { TOKENS = 5, HEADS = 3, WIDTH = 8, PAIRS = WIDTH / 2 };
 
 typedef enum { NONE, IDLE, OTHER_LAYOUT, LAST_ELEMENT, ONE_NAN, FLOAT_ANGLES, NO_WEIGHT } flaw;
+
+static rope_call_kind kind_of(const char *job, const char *memory) {
+    const char *word = rotation_operation.bench->word_of(job, memory);
+    return (rope_call_kind)text_index(word, rotation_operation.words, ROPE_CALL_KINDS);
+}
 
 static void rotate_row(const variant *who, const float *src, float *dst, int32_t position) {
     const flaw planted = *(const flaw *)who->state;
@@ -47,8 +54,7 @@ static void run(void *self, int ith, int nth) {
 
 static spot_check judge(const char *job, flaw planted, expectation expect) {
     const rope_spec spec = {.head_dim = WIDTH, .q_heads = HEADS, .base = 9999};
-    const rotation_problem details = {rotation_runnable(&spec),
-                                      .kind = rotation_kind_of(job, "malloc")};
+    const rotation_problem details = {rotation_runnable(&spec), .kind = kind_of(job, "malloc")};
     workload *load =
         workload_open(&(scenario){&rotation_workload_type, &details, TOKENS, job, "malloc"}, NULL);
     assert_int_equal((uintptr_t)((rotation_workload *)load)->args.q.dst % 64, 16);

@@ -113,8 +113,10 @@ static void run_plain(void *context, int ith, int nth) {
 static bool is_prologue(const scenario *what) { return scenario_is(what, "prologue"); }
 
 static bool prepare_passes(variant *self, subject who) {
-    self->state = rotation_caller_open(load_of(self), who);
-    rotation_caller_only_rotate(self->state);
+    rotation_caller *caller = self->state = rotation_caller_open(load_of(self), who);
+    const timed_tensor *q = &caller->load->tensors[0], *k = &caller->load->tensors[1];
+    caller->args.q = (rope_tensor){.src = q->src, .dst = q->src, .heads = q->heads};
+    caller->args.k = (rope_tensor){.src = k->src, .dst = k->src, .heads = k->heads};
     return true;
 }
 
@@ -139,7 +141,10 @@ static bool is_init(const scenario *what) { return scenario_is(what, "init"); }
 
 static bool prepare_init_with_table(variant *self, subject who) {
     rotation_workload_type.prepare(self, who);
-    return rotation_caller_add_table(self->state);
+    rotation_caller *caller = self->state;
+    const size_t bytes = caller->calls->table_bytes(&problem_of(&self->load->what)->spec);
+    caller->table = bytes ? workload_reserve(self->load, bytes) : NULL;
+    return bytes > 0;
 }
 
 const baseline rotation_baselines[] = {

@@ -1,6 +1,8 @@
 /* What `make bench` times of the rotation. docs/benchmark.md describes the jobs. */
+#include "base/text.h"
 #include "ops/operation.h"
-#include "ops/rotation/workload.h"
+
+#include <string.h>
 
 static const bench_shape shapes[] = {
     {.name = "d128", .model = "llama-3.1-8b"},
@@ -71,7 +73,9 @@ static const char *const more_cells[] = {
 };
 
 static const char *word_of(const char *job, const char *memory) {
-    return rotation_operation.words[rotation_kind_of(job, memory)];
+    if (text_among(job, "copy shift prologue"))
+        return job;
+    return strcmp(memory, "malloc") == 0 ? "unaligned" : "rotate";
 }
 
 const bench_plan rotation_bench = {shapes, quick_cells, more_cells, {"dtype", "layout"}, word_of};

@@ -98,7 +98,7 @@ static bool differ_only_in_layout(const json *a, const json *b) {
     const json *key = json_get(a, "key"), *other = json_get(b, "key");
     bool alike = a != b && json_text_is(other, "op", json_text_at(key, "op")) &&
                  json_text_is(other, "dtype", json_text_at(key, "dtype"));
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    for (int i = 0; i < COUNT_OF(fields); i++)
         alike &= json_int_at(a, fields[i]) == json_int_at(b, fields[i]);
     return alike;
 }
@@ -119,13 +119,12 @@ static double layout_gain(const json *own, const json *other) {
 }
 
 static void advise_on_layout(const model *loaded, const json *problems) {
-    const json *own, *other;
-    for (int i = 0; (own = json_at(problems, i)); i++) {
+    FOR_EACH_ITEM (own, problems) {
         const json *key = json_get(own, "key");
         if (!json_text_is(key, "layout",
                           layout_names[loaded->ropes[json_int_at(own, "spec")].spec.layout]))
             continue;
-        for (int j = 0; (other = json_at(problems, j)); j++)
+        FOR_EACH_ITEM (other, problems)
             if (differ_only_in_layout(own, other) && layout_gain(own, other) >= CLEARLY_FASTER)
                 printf("  - %s in %s is %.2f times as fast here in the %s layout;\n"
                        "    rope_convert_layout permutes the Q and K weights to it\n",
@@ -161,10 +160,6 @@ static void print_advice(const model *loaded, const json *result) {
     advise_on_layout(loaded, json_get(result, "problems"));
 }
 
-static double error_at(const header_api *header, const void *details, int32_t position) {
-    return rotation_angle_error(header, &((const rotation_problem *)details)->spec, position);
-}
-
 extern const bench_plan rotation_bench;
 
 const operation rotation_operation = {
@@ -180,7 +175,7 @@ const operation rotation_operation = {
     .list_problems = list_problems,
     .describe_shape = describe_shape,
     .print_advice = print_advice,
-    .error_at = error_at,
+    .error_at = rotation_angle_error,
     .checks = &rotation_checks,
     .workload = &rotation_workload_type,
     .bench = &rotation_bench,

@@ -17,13 +17,9 @@ static rope_table new_table(const trial *one, int pairs, int rows) {
     const rope_dtype dtype = dtype_of(one);
     const int step = 1 + one->number % 2;
     char *sines = draw_buffer(one, "the table", rope_bytes(dtype, 2 * pairs * rows));
-    return (rope_table){sines + rope_bytes(dtype, step == 2 ? 1 : pairs),
-                        sines,
-                        dtype,
-                        step,
-                        2 * (ptrdiff_t)pairs,
-                        rows,
-                        0};
+    const char *cosines = sines + rope_bytes(dtype, step == 2 ? 1 : pairs);
+    return (rope_table){cosines,     sines, dtype, step, .row_stride = 2 * (ptrdiff_t)pairs,
+                        .rows = rows};
 }
 
 static void check_table(const trial *one, const rope_table *table, const real *turns, real gain,
@@ -47,8 +43,8 @@ static void check_table(const trial *one, const rope_table *table, const real *t
     }
 }
 
-static void check_fill_to(const trial *one, const rope_spec *given, int32_t last) {
-    rope_spec spec = *given;
+static void check_fill_to(const trial *one, int32_t last) {
+    rope_spec spec = ((const rotation_problem *)one->details)->spec;
     spec.seq_len = spec.seq_len > last ? spec.seq_len : (int64_t)last + 1;
     const int64_t start = (int64_t)last + 1 - TABLE_ROWS;
     const rope_table table = new_table(one, spec.rotary_dim / 2, TABLE_ROWS);
@@ -63,13 +59,12 @@ static void check_fill_to(const trial *one, const rope_spec *given, int32_t last
 
 void rotation_check_fill(const trial *one) {
     static const int32_t ends[] = {131079, INT32_MAX, 12};
-    const rotation_problem *problem = one->details;
-    check_fill_to(one, &problem->spec, ends[one->number % COUNT_OF(ends)]);
+    check_fill_to(one, ends[one->number % COUNT_OF(ends)]);
 }
 
-double rotation_angle_error(const header_api *header, const rope_spec *spec, int32_t position) {
+double rotation_angle_error(const header_api *header, const void *problem, int32_t position) {
     gate_report report = {0};
-    check_fill_to(&(trial){.who.header = header, .report = &report}, spec, position);
+    check_fill_to(&(trial){.who.header = header, .details = problem, .report = &report}, position);
     arena_release();
     return report.error;
 }
@@ -138,7 +133,8 @@ void rotation_check_refusal(const trial *one) {
                     {{.q = {q, q}}, "heads"},
                     {{.q = whole, .shift = 1}, "shift"}};
     rope_args args = mistakes[one->number / 2].args;
-    args.tokens = 1 + one->number % 2, args.start = 1;
+    args.tokens = 1 + one->number % 2;
+    args.start = 1;
     rope_plan plan;
     gate_expect_ok(one, rotation_init(one->who, &plan, spec, NULL));
     arena_snapshot();

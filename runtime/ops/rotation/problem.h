@@ -29,4 +29,4 @@ void rotation_check_permutation(const trial *one);
 void rotation_check_refusal(const trial *one);
 
 /* The largest error of the header's f32 cosines and sines at the 16 positions up to this one. */
-double rotation_angle_error(const header_api *header, const rope_spec *spec, int32_t position);
+double rotation_angle_error(const header_api *header, const void *problem, int32_t position);

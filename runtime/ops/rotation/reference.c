@@ -82,7 +82,7 @@ static real gain(const rope_spec *spec) {
                                             : 1;
 }
 
-static void deal_axes(reference *truth, const rope_spec *spec) {
+static void assign_axes(reference *truth, const rope_spec *spec) {
     const int pairs = spec->rotary_dim / 2;
     const int *section = spec->mrope_section;
     for (int axis = 1, first = section[0]; axis < 3; first += section[axis++])
@@ -104,7 +104,7 @@ void reference_init(reference *truth, const rope_spec *spec) {
         if (spec->scaling.divisors)
             truth->turns[pair] /= spec->scaling.divisors[pair];
     }
-    deal_axes(truth, spec);
+    assign_axes(truth, spec);
 }
 
 void reference_angle(real turns, int64_t position, real *cosine, real *sine) {

@@ -11,7 +11,7 @@
 
 typedef struct {
     const rope_spec *spec;
-    real turns[ROPE_MAX_PAIRS]; /* a position */
+    real turns[ROPE_MAX_PAIRS]; /* full circles for each step of the position */
     int axis[ROPE_MAX_PAIRS];
     real gain;
 } reference;

@@ -74,14 +74,16 @@ static void draw_angles(const trial *one, const rotation_problem *problem, drawn
         request.style = STYLE_DELTAS;
     } else if (!one->size && one->number % 5 == 4) {
         draw_table(one, spec->rotary_dim / 2, call);
-        request.style = STYLE_IN_TABLE, request.lowest = 0,
+        request.style = STYLE_IN_TABLE;
+        request.lowest = 0;
         request.highest = CALLERS_TABLE_ROWS - 1;
     } else if (rope_needs_seq_len(spec)) {
         request.highest = (int32_t)(spec->seq_len - 1);
     }
     const drawn_positions drawn = draw_positions(one, request);
     call->positions = drawn.all;
-    args->positions = drawn.positions, args->positions64 = drawn.positions64;
+    args->positions = drawn.positions;
+    args->positions64 = drawn.positions64;
     args->start = drawn.start;
     args->shared_positions = drawn.shared;
     args->axis_stride = drawn.axis_stride;
@@ -150,10 +152,14 @@ static operand draw_operand(const trial *one, const drawn_call *call, rope_tenso
     else
         made.dst = made.src;
     const rope_strides src = made.src.stated, dst = made.dst.stated;
-    tensor->src = made.src.data, tensor->dst = made.dst.data;
-    tensor->src_token_stride = src.token, tensor->dst_token_stride = dst.token;
-    tensor->src_head_stride = src.head, tensor->dst_head_stride = dst.head;
-    tensor->src_batch_stride = src.batch, tensor->dst_batch_stride = dst.batch;
+    tensor->src = made.src.data;
+    tensor->dst = made.dst.data;
+    tensor->src_token_stride = src.token;
+    tensor->dst_token_stride = dst.token;
+    tensor->src_head_stride = src.head;
+    tensor->dst_head_stride = dst.head;
+    tensor->src_batch_stride = src.batch;
+    tensor->dst_batch_stride = dst.batch;
     return made;
 }
 

@@ -1,19 +1,8 @@
 #include "ops/rotation/workload.h"
 
-#include "front/apply.h"
 #include "ops/rotation/reference.h"
 
 enum { MALLOC_SKEW = 16, IMAGE_SIDE = 32, SHIFT_DELTA = -100 };
-
-rope_call_kind rotation_kind_of(const char *job, const char *memory) {
-    if (strcmp(job, "copy") == 0)
-        return ROPE_CALL_COPY;
-    if (strcmp(job, "shift") == 0)
-        return ROPE_CALL_SHIFT;
-    if (strcmp(job, "prologue") == 0)
-        return ROPE_CALL_PROLOGUE;
-    return strcmp(memory, "malloc") == 0 ? ROPE_CALL_UNALIGNED : ROPE_CALL_ROTATE;
-}
 
 static timed_tensor tensor_of(const scenario *what, bool is_key) {
     const rotation_problem *problem = what->details;
@@ -25,14 +14,19 @@ static timed_tensor tensor_of(const scenario *what, bool is_key) {
                            .touched = 2 * spec->scaling.turning_pairs,
                            .dst_dtype = cached && spec->dtype == ROPE_F32 ? ROPE_F16 : spec->dtype,
                            .in_place = problem->kind != ROPE_CALL_COPY && !cached};
-    if (is_key && problem->shared_key)
-        tensor.heads = 1, tensor.width = spec->rotary_dim, tensor.offset = 0;
+    if (is_key && problem->shared_key) {
+        tensor.heads = 1;
+        tensor.width = spec->rotary_dim;
+        tensor.offset = 0;
+    }
     if (!is_key && problem->kind == ROPE_CALL_SHIFT)
         tensor.heads = 0;
     if (scenario_is(what, "fill")) /* Q is the table: a token's one row has its cosines and sines */
         tensor.heads = !is_key;
-    if (problem->kind == ROPE_CALL_COPY || problem->kind == ROPE_CALL_PROLOGUE)
-        tensor.offset = 0, tensor.touched = tensor.width;
+    if (problem->kind == ROPE_CALL_COPY || problem->kind == ROPE_CALL_PROLOGUE) {
+        tensor.offset = 0;
+        tensor.touched = tensor.width;
+    }
     return tensor;
 }
 
@@ -165,14 +159,6 @@ const rope_table *rotation_split_table(rotation_workload *load, const header_api
     return &load->split_table;
 }
 
-struct rotation_caller {
-    rope_plan plan;
-    rope_args args;
-    rotation_workload *load;
-    const rotation_calls *calls;
-    void *table;
-};
-
 /* A table for each of a hundred candidates would not fit, so they share the first one's. */
 static void plan_lone_kernel(rotation_workload *load, subject who, rope_plan *plan) {
     const size_t bytes = load->plans_table ? 0 : rotation_table_bytes(who, &load->spec);
@@ -204,22 +190,6 @@ rotation_caller *rotation_caller_open(rotation_workload *load, subject who) {
     return caller;
 }
 
-void rotation_caller_only_rotate(rotation_caller *caller) {
-    const timed_tensor *q = &caller->load->tensors[0], *k = &caller->load->tensors[1];
-    caller->args.q = (rope_tensor){.src = q->src, .dst = q->src, .heads = q->heads};
-    caller->args.k = (rope_tensor){.src = k->src, .dst = k->src, .heads = k->heads};
-}
-
-static const rope_spec *models_spec(const rotation_caller *caller) {
-    return &((const rotation_problem *)caller->load->base.what.details)->spec;
-}
-
-bool rotation_caller_add_table(rotation_caller *caller) {
-    const size_t bytes = caller->calls->table_bytes(models_spec(caller));
-    caller->table = bytes ? workload_reserve(&caller->load->base, bytes) : NULL;
-    return bytes > 0;
-}
-
 void rotation_run_caller(void *context, int ith, int nth) {
     const rotation_caller *caller = ((const variant *)context)->state;
     variant_insist(caller->calls->apply_part(&caller->plan, &caller->args, ith, nth));
@@ -230,20 +200,21 @@ static void run_fill(void *context, int ith, int nth) {
     const rotation_caller *caller = ((const variant *)context)->state;
     const rope_spec *spec = &caller->load->spec;
     const char *cosines = caller->args.q.dst;
+    const char *sines = cosines + rope_bytes(spec->dtype, spec->rotary_dim / 2);
     const rope_table table = {cosines,
-                              cosines + rope_bytes(spec->dtype, spec->rotary_dim / 2),
+                              sines,
                               spec->dtype,
-                              1,
-                              spec->head_dim,
-                              caller->args.tokens,
-                              0};
+                              .step = 1,
+                              .row_stride = spec->head_dim,
+                              .rows = caller->args.tokens};
     variant_insist(caller->calls->fill_table(&caller->plan, &table, caller->args.positions[0]));
 }
 
 static void run_init(void *context, int ith, int nth) {
     (void)ith, (void)nth;
     rotation_caller *caller = ((const variant *)context)->state;
-    variant_insist(caller->calls->init(&caller->plan, models_spec(caller), caller->table));
+    const rotation_problem *problem = caller->load->base.what.details;
+    variant_insist(caller->calls->init(&caller->plan, &problem->spec, caller->table));
 }
 
 static void prepare(variant *self, subject who) {

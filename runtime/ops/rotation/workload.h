@@ -2,6 +2,7 @@
  * new place in a table too large to stay in cache. */
 #pragma once
 
+#include "front/apply.h"
 #include "measure/baselines.h"
 #include "ops/rotation/problem.h"
 
@@ -29,9 +30,6 @@ typedef struct {
 extern const workload_type rotation_workload_type;
 extern const baseline rotation_baselines[];
 
-/* The kind of call that a job of the benchmark makes. */
-rope_call_kind rotation_kind_of(const char *job, const char *memory);
-
 /* Bytes from the start of a tensor of that type to one of its rows. */
 ptrdiff_t rotation_row(const rotation_workload *load, bool is_key, rope_dtype dtype, int token,
                        int head);
@@ -42,12 +40,15 @@ const rope_table *rotation_joint_table(rotation_workload *load, const header_api
 const rope_table *rotation_split_table(rotation_workload *load, const header_api *header);
 
 /* What a variant that makes the header's calls keeps. */
-typedef struct rotation_caller rotation_caller;
-rotation_caller *rotation_caller_open(rotation_workload *load, subject who);
+typedef struct {
+    rope_plan plan;
+    rope_args args;
+    rotation_workload *load;
+    const rotation_calls *calls;
+    void *table; /* for rope_init to fill, or NULL */
+} rotation_caller;
 
-/* Makes it rotate Q and K in place and no more, or makes its rope_init fill a table. */
-void rotation_caller_only_rotate(rotation_caller *caller);
-bool rotation_caller_add_table(rotation_caller *caller);
+rotation_caller *rotation_caller_open(rotation_workload *load, subject who);
 
 /* A variant's `run`, with such a caller as its state. */
 void rotation_run_caller(void *context, int ith, int nth);
