@@ -26,15 +26,6 @@ class Collector : public benchmark::BenchmarkReporter {
     const timed_function *functions_;
 };
 
-/* Interleaving has a flag but no function. */
-bool initialise() {
-    static char program[] = "bench", flag[] = "--benchmark_enable_random_interleaving=true";
-    char *words[] = {program, flag};
-    int count = 2;
-    benchmark::Initialize(&count, words);
-    return true;
-}
-
 void repeat(benchmark::State &state, const timed_function *function) {
     function->begin(function->context);
     while (state.KeepRunning())
@@ -45,7 +36,11 @@ void repeat(benchmark::State &state, const timed_function *function) {
 } // namespace
 
 void timer_run(const timed_function *functions, int count, double seconds) {
-    [[maybe_unused]] static const bool initialised = initialise();
+    /* Interleaving has a flag but no function. */
+    static char program[] = "bench", flag[] = "--benchmark_enable_random_interleaving=true";
+    char *words[] = {program, flag};
+    int word_count = 2;
+    benchmark::Initialize(&word_count, words);
     for (int i = 0; i < count; i++)
         benchmark::RegisterBenchmark(std::to_string(i).c_str(), repeat, &functions[i])
             ->Repetitions(functions[i].repetitions)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from gen.candidate import Candidate, Kernel, Record
 from gen.operations import OPERATIONS, Operation
@@ -33,7 +32,7 @@ def write_targets(request: Record, folder: Path) -> Record:
     return {"templates": templates_digest(), "batches": batches}
 
 
-def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -> dict[str, Any]:
+def _entry(candidate: Candidate, problem: int, batch: int | None, kernel: int) -> Record:
     """With no batch, the kernel is a fallback, in its target's base batch."""
     hints = ("name", "axes", "schedule", "needs_memory", "for_ram", "redundant_up_to")
     place = {"problem": problem, "batch": batch, "kernel": kernel, "size": candidate.kernel.size}

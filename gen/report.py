@@ -1,13 +1,12 @@
 """Renders the HTML report: one page that holds its figures, its scripts and Plotly."""
 
-from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
+from gen.candidate import Record
 from gen.lists import TEMPLATES
 from gen.render import environment
 
@@ -28,7 +27,7 @@ def _inline(path: Path) -> Markup:
     return Markup(path.read_text("utf-8").replace("</script", r"<\/script"))
 
 
-def report(request: Mapping[str, Any]) -> str:
+def report(request: Record) -> str:
     folder = TEMPLATES / "report"
     page = environment().overlay(autoescape=True).get_template("report/page.html.j2")
     return page.render(

@@ -1,4 +1,4 @@
-"""Stops a run at a known point, by way of a `cc` on its path that stands in front of the real one."""
+"""Stops a run at a known point, by a `cc` on its path that stands in front of the real one."""
 
 import os
 import shutil

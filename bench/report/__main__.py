@@ -22,7 +22,8 @@ def report(source: Path, picture: Path) -> None:
     host = record["host"]
     cpu = f"{host['cpu']} ({host['microarchitecture'] or host['arch']})"
     drawn = chart.draw(read_cells(record), cpu, picture)
-    print("wrote", source, markdown, *[picture] * drawn, file=sys.stderr)
+    written = [source, markdown, picture] if drawn else [source, markdown]
+    print("wrote", *written, file=sys.stderr)
     print("\n".join(table.text() for table in found), end="")
 
 

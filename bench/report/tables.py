@@ -52,21 +52,19 @@ def ratios(job: str, cells: list[Cell]) -> Table:
     return Table(job.capitalize(), RATIOS, heads, rows, range(1, 2 + len(columns)))
 
 
-def _summary_rows(cells: list[Cell]) -> Iterator[list[str]]:
+def summary(cells: list[Cell]) -> Table:
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
         where = "in cache" if cell.in_cache else "in RAM"
         groups.setdefault(f"{cell.job}, {cell.dtype}, {where}", []).append(cell)
+    rows = []
     for name, group in sorted(groups.items()):
         for role, title in _columns(group).items():
             if found := [ratio.median for cell in group if (ratio := cell.ratio(role))]:
                 figures = map(figure, (geometric_mean(found), min(found), max(found)))
-                yield [name, title, *figures, str(len(found))]
-
-
-def summary(cells: list[Cell]) -> Table:
+                rows.append([name, title, *figures, str(len(found))])
     heads = ["Cells", "Ratio", "Geometric mean", "Least", "Most", "Count"]
-    return Table("Summary", "", heads, list(_summary_rows(cells)), range(2, 6))
+    return Table("Summary", "", heads, rows, range(2, 6))
 
 
 def side_by_side(cells: list[Cell]) -> Table:

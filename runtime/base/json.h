@@ -25,7 +25,8 @@ bool json_true(const json *value);
 json *json_keys(const json *map); /* a new list */
 bool json_equal(const json *a, const json *b);
 
-/* Loops over a map, with a json_member, and over a list, which must not grow meanwhile. */
+/* Loops over a map, with a json_member, and over a list, which must not grow meanwhile. They
+ * evaluate the map or the list more than once. */
 typedef struct {
     const char *key;
     json *value;
@@ -33,11 +34,13 @@ typedef struct {
 } json_member;
 bool json_next(const json *map, json_member *each); /* `each` starts zeroed */
 json **json_items(const json *list);
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare
 #define FOR_EACH_MEMBER(each, map) for (json_member each = {0}; json_next(map, &(each));)
 #define FOR_EACH_ITEM(item, list)                                                                  \
     for (json *item = NULL, **item##_next = json_items(list),                                      \
               **item##_end = item##_next + json_length(list);                                      \
          item##_next < item##_end && ((item) = *item##_next, true); item##_next++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 const char *json_text_at(const json *map, const char *key);
 bool json_text_is(const json *map, const char *key, const char *text);

@@ -1,6 +1,7 @@
 #include "check/element.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
@@ -62,5 +63,8 @@ uint32_t element_canonical(uint32_t bits, rope_dtype dtype) {
     const int exponent = exponent_field(bits, f);
     if (!(bits & ((1U << f->fraction_bits) - 1)))
         return bits;
-    return exponent > 2 * f->bias ? UINT32_MAX : exponent || dtype == ROPE_F16 ? bits : 0;
+    if (exponent > 2 * f->bias)
+        return UINT32_MAX;
+    const bool subnormal_in_f32 = exponent == 0 && dtype != ROPE_F16;
+    return subnormal_in_f32 ? 0 : bits;
 }

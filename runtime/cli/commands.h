@@ -1,7 +1,6 @@
 /* The subcommands, and what they share. */
 #pragma once
 
-#include "base/failure.h"
 #include "base/files.h"
 #include "base/options.h"
 #include "tune/settings.h"

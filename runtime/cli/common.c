@@ -1,11 +1,7 @@
 /* The options that several commands share: compilers, seed, prefix and files to write. */
-#include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "tune/settings.h"
-
 #include "candidates/generator.h"
+#include "cli/commands.h"
 
 #include <libgen.h>
 #include <stdlib.h>

@@ -15,7 +15,8 @@ const char *summary_time(double ns) {
     int unit = 0;
     for (; ns >= 999.5 && unit < 3; unit++)
         ns /= 1000;
-    snprintf(text, sizeof text, "%.*f %s", ns < 9.995 ? 2 : ns < 99.95 ? 1 : 0, ns, units[unit]);
+    const int decimals = (ns < 99.95) + (ns < 9.995); /* three digits in all */
+    snprintf(text, sizeof text, "%.*f %s", decimals, ns, units[unit]);
     return text;
 }
 

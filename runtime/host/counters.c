@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "host/events.h"
 #include "host/kernel_files.h"
-#include "host/plausible.h"
 
 #include <math.h>
 #include <sched.h>

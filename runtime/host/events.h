@@ -1,4 +1,4 @@
-/* Sets of events that are counted together, and the two sources that can count them. */
+/* Sets of events that are counted together, their two sources, and the checks of their counts. */
 #pragma once
 
 #include "host/counters.h"
@@ -30,3 +30,15 @@ extern const event_source papi_events;
 /* Fills in the status's library, papi_is_old and, if PAPI can count nothing, papi_error. */
 void papi_start(counters_status *status);
 void papi_stop(void);
+
+/* Replaces with NAN the counts of one piece of work that are impossible, alone or together. */
+void discard_implausible(double counts[COUNTER_COUNT]);
+
+/* A loop whose cost is known, to check a counter against. Each takes a millisecond or less. */
+typedef struct {
+    void (*run)(void *unused);
+    double expected;    /* events in one run */
+    double least, most; /* what a working counter reads, as multiples of that */
+} known_loop;
+
+extern const known_loop known_loops[COUNTER_COUNT];

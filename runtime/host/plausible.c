@@ -1,4 +1,5 @@
-#include "host/plausible.h"
+/* Whether counts can be true. */
+#include "host/events.h"
 
 #include <math.h>
 #include <sys/mman.h>

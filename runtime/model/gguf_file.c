@@ -1,6 +1,7 @@
 #include "model/gguf_file.h"
 
 #include "base/text.h"
+#include "model/patterns.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,6 +12,8 @@
 enum { U8, I8, U16, I16, U32, I32, F32, BOOL, STRING, ARRAY, U64, I64, F64, VALUE_TYPES };
 enum { MAX_TEXT = 256, MAX_NESTING = 4, MAX_DIMENSIONS = 4, MAX_ROPE_TENSORS = 3, TENSOR_F32 = 0 };
 enum { MIN_KEY_BYTES = 13, MIN_TENSOR_BYTES = 24, SPLIT_KEYS = 3 };
+
+#define ROTATION_NAMES "*rope* *rotary* *rot_emb* *freq* *alibi*"
 
 /* The least that a value of each type takes up. */
 static const uint8_t value_bytes[VALUE_TYPES] = {1, 1, 2, 2, 4, 4, 4, 1, 8, 12, 8, 8, 8};
@@ -229,14 +232,6 @@ static void read_rope_tensor(stream *s, const tensor *entry, uint64_t data) {
     json_set(s->values, entry->name, read_scalars(s, F32, entry->elements));
 }
 
-static bool speaks_of_rotation(const char *name) {
-    static const char *const parts[] = {"rope", "rotary", "rot_emb", "freq", "alibi"};
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        if (strcasestr(name, parts[i]))
-            return true;
-    return false;
-}
-
 static void read_tensors(stream *s, uint64_t count, int alignment) {
     tensor wanted[MAX_ROPE_TENSORS + 1], last = {0}; /* one more, so that a repeat is seen */
     int found = 0;
@@ -248,7 +243,7 @@ static void read_tensors(stream *s, uint64_t count, int alignment) {
         if (tensor_end(&entry) > tensor_end(&last))
             last = entry;
         /* Ollama writes empty LongRoPE tensors for a Phi-3 with no scaling. */
-        if (!entry.elements || !speaks_of_rotation(entry.name))
+        if (!entry.elements || !patterns_match(ROTATION_NAMES, entry.name))
             continue;
         if (!text_among(entry.name, GGUF_ROPE_TENSORS)) {
             spend(s, &s->keys_left, 1, GGUF_MAX_KEYS, "keys and RoPE tensors");

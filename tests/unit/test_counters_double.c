@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/counters.h"
+#include "host/events.h"
 #include "host/kernel_files.h"
-#include "host/plausible.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

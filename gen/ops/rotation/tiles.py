@@ -91,7 +91,9 @@ def _prefetches(kernel: Code, pairs: int) -> list[str]:
     second = problem.distance if problem.layout == "half" else pairs
     touched = [*range(pairs), *range(second, second + pairs)]
     offsets = sorted({element * size // LINE_BYTES * LINE_BYTES for element in touched})
-    rows = [("READ", "from")] + [("WRITE", "to")] * (problem.op == "copy" and not kernel.stream)
+    rows = [("READ", "from")]
+    if problem.op == "copy" and not kernel.stream:
+        rows.append(("WRITE", "to"))
     return [
         f"ROPE_PREFETCH_{how}({row}, {AHEAD_BYTES + at})" for how, row in rows for at in offsets
     ]
@@ -105,24 +107,20 @@ def _tile(kernel: Code, vectors: int, partial: int = 0, peel: int = 0) -> Tile:
     """`peel` pairs, whole vectors and then `partial` pairs; what the form leaves over is plain."""
     lanes, wide = kernel.target.lanes, step_vectors(kernel.form)
     narrow = _narrow_form(kernel)
-    steps = [Step(narrow, lanes, 0, peel)] * bool(peel)
+    steps = [Step(narrow, lanes, 0, peel)] if peel else []
     first, shift = len(steps), peel - (lanes or 0) if peel else 0
     covered = vectors - vectors % wide
     steps += [Step(kernel.form, lanes, first + i, None, shift) for i in range(0, covered, wide)]
     steps += [Step(narrow, lanes, first + i, None, shift) for i in range(covered, vectors)]
-    steps += [Step(narrow, lanes, first + vectors, partial, shift)] * bool(partial)
+    if partial:
+        steps.append(Step(narrow, lanes, first + vectors, partial, shift))
     if kernel.stream:
         steps = [replace(step, store="stream") for step in steps]
     pairs = peel + vectors * (lanes or 4) + partial
     span = str(pairs) if lanes else _lanes(None, vectors)
     walks = pairs if kernel.prefetch and kernel.unroll != ROWS else 0
-    return Tile(
-        steps,
-        span,
-        _prefetches(kernel, pairs),
-        walks,
-        once=bool(peel) and pairs < kernel.problem.pairs,
-    )
+    once = bool(peel) and pairs < kernel.problem.pairs
+    return Tile(steps, span, _prefetches(kernel, pairs), walks, once)
 
 
 def _fixed_tiles(kernel: Code, lanes: int, vectors: int) -> list[Tile]:
@@ -133,8 +131,9 @@ def _fixed_tiles(kernel: Code, lanes: int, vectors: int) -> list[Tile]:
     repeats, left = divmod(left - len(found) * (vectors - 1) * lanes, vectors * lanes)
     if repeats == 1 and peel:  # the end joins it, which saves a pass
         return [*found, _tile(kernel, vectors + left // lanes, left % lanes)]
-    found += [_tile(kernel, vectors)] * bool(repeats)
-    return found + [_tile(kernel, *divmod(left, lanes))] * bool(left)
+    if repeats:
+        found.append(_tile(kernel, vectors))
+    return [*found, _tile(kernel, *divmod(left, lanes))] if left else found
 
 
 def tiles(kernel: Code) -> list[Tile]:
@@ -148,4 +147,5 @@ def tiles(kernel: Code) -> list[Tile]:
     if kernel.problem.op == "rotate" and (lanes or 0) > USUAL_END:
         end = _tile(replace(kernel, prefetch=False), 0, USUAL_END)
         return [_tile(kernel, vectors), replace(tail, leaves=USUAL_END), end]
-    return [_tile(kernel, vectors)] + [tail] * (lanes != 1 or vectors > 1)
+    has_tail = lanes != 1 or vectors > 1
+    return [_tile(kernel, vectors), tail] if has_tail else [_tile(kernel, vectors)]

@@ -57,7 +57,7 @@ static rope_status call_front(subject who, const rope_alibi_spec *spec, const ro
                             a->positions,
                             a->start,
                             .q = {a->src, a->dst, spec->heads, src.token, dst.token, src.head,
-                                  dst.head, src.batch, dst.batch},
+                                  dst.head, src.batch, .dst_batch_stride = dst.batch},
                             .positions64 = a->positions64,
                             .batch = a->batch,
                             .order = a->order,

@@ -130,7 +130,7 @@ void rotation_check_refusal(const trial *one) {
         rope_args args;
         const char *field;
     } mistakes[] = {{{.q = whole, .k = whole}, "k.dst"},
-                    {{.q = {q, q}}, "heads"},
+                    {{.q = {.src = q, .dst = q}}, "heads"},
                     {{.q = whole, .shift = 1}, "shift"}};
     rope_args args = mistakes[one->number / 2].args;
     args.tokens = 1 + one->number % 2;
