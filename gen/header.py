@@ -72,7 +72,7 @@ def header(result: Record, prefix: str) -> str:
     lists = {name: kernel_list(operation, result) for name, operation in OPERATIONS.items()}
     kernels = dict.fromkeys(row.candidate.kernel for rows in lists.values() for row in rows)
     by_target = [(each, [k for k in kernels if k.target == each]) for each in TARGETS]
-    shape = next((problem["shape"] for problem in result["problems"]), {})
+    shape: Record = next((problem["shape"] for problem in result["problems"]), {})
     text = render(
         "header.h.j2",
         sources=Sources(),

@@ -38,7 +38,7 @@ const option_info model_options[] = {
     {"attention-factor", "X", "the final gain on cosine and sine"},
     {"mrope-section", "T,H,W", "M-RoPE: the pairs that follow each of three positions"},
     {"mrope-interleaved", NULL, "M-RoPE: deal the pairs out in turn, not in chunks"},
-    {"axes-dims", "N,...", "axial RoPE: the elements that each of up to four positions turns"},
+    {"axes-dims", "N,...", "axial RoPE: the elements that each of up to four positions rotates"},
     {"alibi", NULL, "an ALiBi bias on the scores in place of a rotation"},
     {"alibi-max-bias", "X", "ALiBi's last slope is 2^-X (default 8)"},
     {"ignore-keys", "KEY,...", "read the file although these keys of it were not used"},

@@ -26,7 +26,7 @@ typedef struct {
     pair_list short_factor, long_factor, frequencies, divisors;
 
     int axis_count;               /* axial RoPE: how many positions a token has; otherwise 0 */
-    int axes_dims[ROPE_MAX_AXES]; /* the elements that each of them turns */
+    int axes_dims[ROPE_MAX_AXES]; /* the elements that each of them rotates */
     uint8_t pair_axes[ROPE_MAX_PAIRS];
 } model_rope;
 
