@@ -2,14 +2,12 @@
  * also lists restatements: for a quantity, the keys that may go unused if they hold its value. */
 #include "model/config_unused.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "model/config_base.h"
 #include "model/config_layers.h"
 #include "model/patterns.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const unsigned char table_text[] = {
@@ -22,8 +20,7 @@ static json *new_table(void) {
 
 /* Takes each value in `copy` that `original` has too, under the same keys. */
 static void take_copies(reader *in, json *copy, const json *original) {
-    json_member each = {0};
-    while (json_next(copy, &each)) {
+    FOR_EACH_MEMBER (each, copy) {
         const json *counterpart = json_get(original, each.key);
         if (json_kind_of(each.value) == JSON_MAP)
             take_copies(in, each.value, counterpart);
@@ -33,7 +30,7 @@ static void take_copies(reader *in, json *copy, const json *original) {
 }
 
 static bool restates(const char *quantity, const json *value, const rope_spec *spec, int layers) {
-    const double given = json_kind_of(value) == JSON_BOOL ? json_true(value) : json_number(value);
+    const double given = json_number_or_bool(value);
     if (strcmp(quantity, "rotary_share") == 0)
         return floor(given * spec->head_dim) == spec->rotary_dim;
     const struct {
@@ -58,10 +55,8 @@ static bool restates(const char *quantity, const json *value, const rope_spec *s
 
 static void take_restatements(reader *in, field map, const json *restatements) {
     const model *read = in->into;
-    json_member quantity = {0};
-    while (json_next(restatements, &quantity)) {
-        word key;
-        for (const char *keys = json_text(quantity.value); words_next(&keys, &key);) {
+    FOR_EACH_MEMBER (quantity, restatements) {
+        FOR_EACH_WORD (key, json_text(quantity.value)) {
             const field given = field_in(map, key.text);
             for (int i = 0; given.value && i < read->rope_count; i++)
                 if (restates(quantity.key, given.value, &read->ropes[i].spec, read->layer_count))
@@ -81,8 +76,7 @@ static void take_agreeing_keys(const config *from, field map, const json *restat
         take(in, field_in(map, "window_size"), NULL);
     }
     take_restatements(in, map, restatements);
-    word key;
-    for (const char *keys = "rope_scaling rope_parameters"; words_next(&keys, &key);) {
+    FOR_EACH_WORD (key, "rope_scaling rope_parameters") {
         const field block = field_in(map, key.text);
         take_restatements(in, block, restatements);
         if (block.value != from->block.value)
@@ -95,15 +89,13 @@ static void take_agreeing_keys(const config *from, field map, const json *restat
 static void take_other_lengths(const config *from, const json *restatements) {
     if (!config_stated(from, "max_position_embeddings").value)
         return;
-    word key;
-    for (const char *keys = json_text_at(restatements, "max_position"); words_next(&keys, &key);)
+    FOR_EACH_WORD (key, json_text_at(restatements, "max_position"))
         take(from->in, field_in(from->text, key.text), NULL);
 }
 
 static void take_keys_of_absent_layers(const config *from, const json *layer_types) {
     reader *in = from->in;
-    word type;
-    for (const char *types = ROTATING_LAYER_TYPES; words_next(&types, &type);)
+    FOR_EACH_WORD (type, ROTATING_LAYER_TYPES)
         if (!json_has(layer_types, type.text))
             take(in, field_in(from->block, type.text), NULL);
     if (!config_has_trait(from, TWO_ROPES))
@@ -131,29 +123,21 @@ static void judge_unknown_windows(const config *from, const json *layer_types) {
         take_back(from->in, types);
 }
 
-/* Frees `patterns`, and returns it with those of each subject added. */
-static char *with_patterns(char *patterns, const json *subjects) {
-    json_member subject = {0};
-    while (json_next(subjects, &subject))
-        for (int i = 0; i < json_length(subject.value); i++) {
-            char *longer = text_format("%s %s", patterns, json_text(json_at(subject.value, i)));
-            free(patterns);
-            patterns = longer;
-        }
-    return patterns;
+static void add_patterns(char **patterns, const json *subjects) {
+    FOR_EACH_MEMBER (subject, subjects)
+        FOR_EACH_ITEM (line, subject.value)
+            text_append(patterns, " %s", json_text(line));
 }
 
 void config_check_unused(const config *from, field root, const json *layer_types) {
     reader *in = from->in;
     if (in->failed || !in->into->rope_count)
         return;
-    json *table = new_table();
+    AUTO_JSON json *table = new_table();
     const json *restatements = json_get(table, "restatements");
     take_agreeing_keys(from, from->text, restatements);
     take_agreeing_keys(from, root, restatements);
-    word key;
-    for (const char *keys = "thinker_config vlm_config text_config encoder";
-         words_next(&keys, &key);)
+    FOR_EACH_WORD (key, "thinker_config vlm_config text_config encoder")
         take_agreeing_keys(from, field_in(root, key.text), restatements);
     take_agreeing_keys(from, field_in(field_in(root, "encoder"), "text_config"), restatements);
     take_other_lengths(from, restatements);
@@ -161,23 +145,23 @@ void config_check_unused(const config *from, field root, const json *layer_types
     if (!from->family.name)
         judge_unknown_windows(from, layer_types);
 
-    char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
-    harmless = with_patterns(harmless, json_get(table, "harmless"));
+    AUTO_FREE char *harmless = text_format("%s", json_text_at(from->family.row, "harmless"));
+    add_patterns(&harmless, json_get(table, "harmless"));
     if (from->family.name)
-        harmless = with_patterns(harmless, json_get(table, "harmless_in_known_families"));
+        add_patterns(&harmless, json_get(table, "harmless_in_known_families"));
     reader_refuse_unused(in, root, harmless);
-    free(harmless);
-    json_free(table);
 }
 
 void config_check_attention_keys(config *from) {
     reader *in = from->in;
-    json *table = new_table();
+    AUTO_JSON json *table = new_table();
     const json *lists = json_get(table, "attention");
-    char *suspect = with_patterns(text_format("%s", ""), json_get(lists, "suspect"));
-    char *left = with_patterns(text_format("%s", ""), json_get(lists, "left_to_engine"));
-    char *harmless = text_format("%s", json_text_at(from->family.attention, "harmless"));
-    harmless = with_patterns(harmless, json_get(lists, "harmless"));
+    AUTO_FREE char *suspect = text_format("%s", "");
+    AUTO_FREE char *left = text_format("%s", "");
+    AUTO_FREE char *harmless = text_format("%s", json_text_at(from->family.attention, "harmless"));
+    add_patterns(&suspect, json_get(lists, "suspect"));
+    add_patterns(&left, json_get(lists, "left_to_engine"));
+    add_patterns(&harmless, json_get(lists, "harmless"));
     const attention_keys keys = {suspect, left, harmless};
     reader_check_attention_keys(in, from->text, &keys);
     reader_check_attention_keys(in, from->block, &(attention_keys){"", left, harmless});
@@ -187,12 +171,7 @@ void config_check_attention_keys(config *from) {
         if (from->layer_keys.value)
             reader_check_attention_keys(in, from->layer_keys, &keys);
     }
-    json_member usual = {0};
-    while (json_next(json_get(from->family.attention, "defaults"), &usual))
+    FOR_EACH_MEMBER (usual, json_get(from->family.attention, "defaults"))
         if (patterns_match(left, usual.key) && !json_has(from->text.value, usual.key))
             json_set(in->into->left_to_engine, usual.key, json_share(usual.value));
-    free(suspect);
-    free(left);
-    free(harmless);
-    json_free(table);
 }
