@@ -41,16 +41,16 @@ static inline const char *rope_attention_counts_fault(const rope_attention_args 
 }
 
 /* The view of q, out, or a step's K or V. */
-static inline rope_view rope_token_view(const rope_attention_call *call, const void *data,
-                                        int heads, int width, rope_strides strides) {
+static ROPE_NOINLINE rope_view rope_token_view(const rope_attention_call *call, const void *data,
+                                               int heads, int width, rope_strides strides) {
     const rope_shape shape = {call->args->tokens, heads, call->batch, width};
     return rope_view_of(data, call->plan->spec.dtype, shape, call->args->order, strides);
 }
 
 /* Whether the strides are whole blocks. */
-static inline int rope_set_cache_view(const rope_attention_call *call, rope_view *view,
-                                      const void *data, rope_dtype dtype, int width,
-                                      rope_strides strides) {
+static ROPE_NOINLINE int rope_set_cache_view(const rope_attention_call *call, rope_view *view,
+                                             const void *data, rope_dtype dtype, int width,
+                                             rope_strides strides) {
     const rope_attention_args *args = call->args;
     const rope_shape shape = {args->cache_rows ? args->cache_rows : args->keys,
                               call->plan->spec.kv_heads, call->batch, width};
@@ -180,7 +180,8 @@ static inline const char *rope_attention_rotation_fault(rope_attention_call *cal
 }
 
 /* Whether the rows of any of the call's inputs share a byte with a view. */
-static inline int rope_meets_an_input(const rope_attention_call *call, const rope_view *view) {
+static ROPE_NOINLINE int rope_meets_an_input(const rope_attention_call *call,
+                                             const rope_view *view) {
     const rope_attention_args *args = call->args;
     const rope_view *const inputs[] = {&call->q,    &call->k,     &call->v,
                                        &call->mask, &call->new_k, &call->new_v};

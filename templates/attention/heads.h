@@ -49,16 +49,17 @@ static ROPE_NOINLINE void rope_find_angles(const rope_worker *worker, rope_posit
 }
 
 /* row = row * weight * factor, in the type of `to`. */
-static inline void rope_scale_row(const rope_worker *worker, void *to, rope_dtype dtype,
-                                  const float *row, int width, const float *weight, float factor) {
+static ROPE_NOINLINE void rope_scale_row(const rope_worker *worker, void *to, rope_dtype dtype,
+                                         const float *row, int width, const float *weight,
+                                         float factor) {
     rope_rows rows = rope_rows_of(to, dtype, row, ROPE_F32, width);
     rows.weight = weight, rows.scale = factor;
     worker->helpers->rotation->convert(&rows);
 }
 
 /* With NULL for the norm's weight or the angles, it leaves that step out. */
-static inline void rope_read_head(const rope_worker *worker, const char *from, int width,
-                                  const float *norm_weight, const float *angles, float *to) {
+static ROPE_NOINLINE void rope_read_head(const rope_worker *worker, const char *from, int width,
+                                         const float *norm_weight, const float *angles, float *to) {
     rope_row_list list = {&from, 0, 1, width, worker->call.plan->spec.dtype};
     if (norm_weight) {
         const float *eps = &worker->call.args->step.norm_eps;

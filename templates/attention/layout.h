@@ -75,7 +75,8 @@ static inline int rope_choose_tile(const rope_attention_call *call, rope_attenti
         const int v_direct = v_readable && tile->v_dtype == spec->v_dtype;
         const int tiles =
             rope_ceil_div((int)rope_limit(layout->rows, 1, ROPE_MAX_PANEL_ROWS), tile->rows);
-        const int cost = tiles * (tile->rows + 1) - k_direct - v_direct;
+        const int rotations_repeated = tile->rotates ? tiles - 1 : 0;
+        const int cost = tiles * (tile->rows + 1) + rotations_repeated - k_direct - v_direct;
         if (tile->many_rows != many_rows || cost >= least ||
             (!k_direct && (tile->k_dtype != ROPE_F32 || tile->rotates)) ||
             (!v_direct && tile->v_dtype != ROPE_F32))
@@ -182,8 +183,8 @@ static inline int rope_lay_out(const rope_attention_call *call, rope_attention_l
     return 1;
 }
 
-static inline rope_panel rope_panel_of(const rope_attention_call *call,
-                                       const rope_attention_layout *layout, int64_t number) {
+static ROPE_NOINLINE rope_panel rope_panel_of(const rope_attention_call *call,
+                                              const rope_attention_layout *layout, int64_t number) {
     const int64_t set = number / layout->panels;
     const int sets = call->plan->spec.kv_heads / layout->heads, group = call->plan->group;
     rope_panel panel;

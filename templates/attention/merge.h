@@ -16,8 +16,8 @@ static inline uint64_t rope_tree_distance(int64_t a, int64_t b) {
 
 /* Merges the last two partials for as long as they are of one panel, and nearer to each other than
  * to the spans that come before and after them all. Only `rows` rows of each are merged. */
-static inline void rope_merge_partials(const rope_worker *worker, rope_partials *partials,
-                                       int64_t before, int64_t after, int rows) {
+static ROPE_NOINLINE void rope_merge_partials(const rope_worker *worker, rope_partials *partials,
+                                              int64_t before, int64_t after, int rows) {
     for (; partials->count > 1; partials->count--) {
         const rope_partial *later = &partials->items[partials->count - 1], *earlier = later - 1;
         const uint64_t distance = rope_tree_distance(earlier->span, later->span);
@@ -48,8 +48,8 @@ static inline float rope_normaliser(const float *state, int width, const float *
 }
 
 /* `first` counts through the padded rows of all the panel's heads, and `state` is that row's. */
-static inline void rope_write_output(const rope_worker *worker, const rope_panel *panel,
-                                     const float *state, int first, int count) {
+static ROPE_NOINLINE void rope_write_output(const rope_worker *worker, const rope_panel *panel,
+                                            const float *state, int first, int count) {
     const rope_attention_call *call = &worker->call;
     const rope_attention_plan *plan = call->plan;
     for (int i = first; i < first + count; i++, state += rope_state_pitch(plan->v_width)) {

@@ -31,7 +31,7 @@ static inline void rope_start_pass(rope_pass *pass, const rope_worker *worker,
 
 /* Points the prefetcher at `count` cells of K or V, from one that may lie past the block. Gives the
  * bytes that they take. */
-static inline int rope_aim(rope_pass *pass, const rope_view *view, int first, int count) {
+static ROPE_NOINLINE int rope_aim(rope_pass *pass, const rope_view *view, int first, int count) {
     const rope_attention_call *call = &pass->worker->call;
     const rope_panel *panel = pass->panel;
     const int heads = pass->worker->layout.heads;

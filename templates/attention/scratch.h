@@ -36,8 +36,8 @@ static inline void *rope_reserve(rope_workspace *space, char *memory, ptrdiff_t 
     return start;
 }
 
-static inline rope_workspace rope_workspace_at(char *memory, const rope_attention_plan *plan,
-                                               const rope_attention_args *args, int nth) {
+static ROPE_NOINLINE rope_workspace rope_workspace_at(char *memory, const rope_attention_plan *plan,
+                                                      const rope_attention_args *args, int nth) {
     const int64_t all_rows =
         plan->spec.kv_heads * (args->tokens * plan->group + ROPE_MAX_TILE_ROWS);
     const ptrdiff_t rows =

@@ -18,11 +18,12 @@
     } while (0)
 #endif
 
-/* For what is large and seldom called: inlining it would only slow the compiler down. */
-#if defined(__GNUC__)
+/* For what is large and seldom called: inlining it would only slow the compiler down. Without
+ * optimisation nothing is inlined, and `inline` keeps an unused function from being compiled. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define ROPE_NOINLINE __attribute__((noinline, unused))
 #else
-#define ROPE_NOINLINE
+#define ROPE_NOINLINE inline
 #endif
 
 static inline double rope_barrier(double x) {

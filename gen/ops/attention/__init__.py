@@ -36,7 +36,7 @@ from gen.targets import Target
 
 FEW_ROWS = 32  # ROPE_FEW_ROWS
 MAX_TILE_ROWS = 8  # ROPE_MAX_TILE_ROWS
-BLOCKS_AND_PREFETCHES = ((8, 16), (16, 16), (8, 8), (8, 0), (32, 32))
+BLOCKS_AND_PREFETCHES = ((8, 16), (16, 16), (32, 32), (8, 0), (8, 8))
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ def fallbacks(target: Target) -> list[Candidate]:
     tiles = [few_row_tile("f32", "f32", few, target), many_row_tile(many, target)]
     if target.thorough:
         tiles += [few_row_tile(k_dtype, "f16", 4, target) for k_dtype in ("f16", "f32")]
+        tiles += [tiles[-1].rotating("f16")]
         tiles += [few_row_tile("f32", "f32", rows, target) for rows in (1, 3)]
     kernel = _kernel(f"rope_attention_{target.name}_any", tiles, target)
     axes = {"target": target.name, "tile": "any"}
@@ -95,11 +96,10 @@ def _searched_for_few(key: Record, target: Target) -> Iterator[Tile]:
         yield few_row_tile("f32", "f32", by_cost[0], target)
 
 
-def _rotating(key: Record, tile: Tile) -> Tile | None:
-    """The same tile, but rotating the keys in its registers."""
-    if not key["unrotated"] or key["k_dtype"] not in FLOAT_BYTES or key["head_dim"] % (2 * PAD):
-        return None
-    return replace(tile, scores=replace(tile.scores, dtype=key["k_dtype"], rotates=True))
+def _can_rotate(key: Record, tile: Tile) -> bool:
+    """In registers. Each tile of rows rotates the keys again, so with more, packing is cheaper."""
+    fits = key["k_dtype"] in FLOAT_BYTES and key["head_dim"] % (2 * PAD) == 0
+    return bool(key["unrotated"] and fits and key["tokens"] * key["group"] <= 2 * tile.rows)
 
 
 def _few_row_schedules(key: Record) -> Iterator[Schedule]:
@@ -169,13 +169,15 @@ def candidates(key: Record, target: Target) -> Iterator[Candidate]:
         return
     if key["tokens"] * key["group"] > FEW_ROWS:
         kernels = [[tile] for tile in _searched_for_many(target)]
-        schedules = _many_row_schedules(key)
+        schedules, common = list(_many_row_schedules(key)), 1
     else:
         kernels = [[tile] for tile in _searched_for_few(key, target)]
-        if rotating := _rotating(key, kernels[0][0]):
-            kernels.insert(0, [rotating, *kernels[0]])
-        schedules = _few_row_schedules(key)
-    for schedule, tiles in product(schedules, kernels):
+        if _can_rotate(key, kernels[0][0]):
+            kernels.insert(0, [kernels[0][0].rotating(key["k_dtype"]), *kernels[0]])
+        schedules, common = list(_few_row_schedules(key)), 3
+    # Every kernel takes the first few schedules, and only the likeliest takes the others.
+    pairs = [*product(schedules[:common], kernels), *product(schedules[common:], kernels[:1])]
+    for schedule, tiles in pairs:
         yield _candidate(key, tiles, schedule, target)
 
 

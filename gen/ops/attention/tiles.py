@@ -1,6 +1,6 @@
 """The register tiles that fit a target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gen.lists import FLOAT_BYTES
 from gen.targets import Target
@@ -70,6 +70,10 @@ class Tile:
     @property
     def many_rows(self) -> bool:
         return self.values.many_rows
+
+    def rotating(self, k_dtype: str) -> "Tile":
+        """The same tile, but rotating the keys in its registers."""
+        return replace(self, scores=replace(self.scores, dtype=k_dtype, rotates=True))
 
 
 def _products(form: str, dtype: str, rows: int, target: Target) -> list[Product]:
