@@ -39,7 +39,7 @@ static inline float rope_normaliser(const float *state, int width, const float *
     if (sink) {
         const double power =
             rope_sub(*sink, rope_div(state[rope_state_maximum(width)], ROPE_LOG2_E));
-        if (rope_within(fabs(power), 600))
+        if (rope_within(rope_magnitude(power), 600))
             total = rope_add(total, rope_exp(power));
         else if (!(rope_bits_of(power) >> 63))
             return 0;

@@ -22,15 +22,15 @@ static inline double rope_to_f32(double x) {
 /* value * inverse, which is small unless the block holds a NaN or its scale vanishes. */
 static inline double rope_quantum(float value, double inverse) {
     const double product = rope_to_f32(rope_mul(value, inverse));
-    return rope_within(fabs(product), 127.25) ? product : 0;
+    return rope_within(rope_magnitude(product), 127.25) ? product : 0;
 }
 
 /* The bits that ggml's reference quantisers give. */
 static inline void rope_quantise_block(const rope_worker *worker, const float *values,
                                        rope_dtype dtype, char *block) {
     const double extreme = rope_block_extreme(values);
-    const float scale =
-        (float)(dtype == ROPE_Q8_0 ? rope_div(fabs(extreme), 127) : rope_div(extreme, -8));
+    const float scale = (float)(dtype == ROPE_Q8_0 ? rope_div(rope_magnitude(extreme), 127)
+                                                   : rope_div(extreme, -8));
     const double inverse =
         rope_float_bits(&scale) << 1 ? rope_to_f32(rope_div(1, rope_to_f32(scale))) : 0;
     unsigned char *bytes = (unsigned char *)block + 2;

@@ -66,6 +66,8 @@ static inline double rope_from_bits(uint64_t bits) {
     return x;
 }
 
+static inline double rope_magnitude(double x) { return rope_from_bits(rope_bits_of(x) << 1 >> 1); }
+
 /* Whether 0 <= x <= limit. Compares bits, because -ffast-math assumes that NaN never occurs. */
 static inline int rope_within(double x, double limit) {
     volatile uint64_t bits = rope_bits_of(x);
