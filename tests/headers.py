@@ -39,6 +39,19 @@ def alibi_problems():
     return [{"operation": "alibi", "key": key, "shape": SHAPE} for key in keys]
 
 
+def attention(op="decode", tokens=1, cache="f16", group=4, width=64, *, unrotated=False):
+    key = {"op": op, "k_dtype": cache, "v_dtype": cache, "head_dim": width, "value_dim": width}
+    key |= {"group": group, "tokens": tokens, "unrotated": unrotated}
+    return {"operation": "attention", "key": key, "shape": SHAPE}
+
+
+def attention_problems():
+    """Between them, every type of cache, tiles of several heights, and unrotated keys."""
+    decoding = [attention(cache=each) for each in ("f16", "q8_0", "q4_0")]
+    awkward = [attention("batch", 3, "bf16", 3, 80), attention(group=7, width=40, unrotated=True)]
+    return [*decoding, *awkward, attention("prefill", 64)]
+
+
 def searched(problem, target):
     """A problem's candidates, without the fallback."""
     operation = OPERATIONS[problem["operation"]]

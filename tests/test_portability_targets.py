@@ -8,6 +8,7 @@ import pytest
 from headers import (
     AWKWARD_PAIRS,
     alibi_problems,
+    attention_problems,
     covering_header,
     every_kernel,
     made_up_header,
@@ -23,6 +24,7 @@ from toolchains import (
     Compiler,
     Cpu,
     case,
+    host_has,
     require_simde,
     run,
     rvv,
@@ -128,6 +130,24 @@ def test_every_kernel_of_the_search_passes_the_gate(builder, name, compiler, cpu
     winners = every_kernel(problems(pairs=pairs), BY_NAME[name])
     winners += every_kernel(problems(("prologue",), pairs) + alibi_problems(), BY_NAME[name])[::7]
     winners += streamed(BY_NAME[name], pairs)
+    header = made_up_header(winners, targets=["portable", name])
+    assert builder.expect_same_bits(compiler, header, cpu)["kernels"] == header.count('{"rope_')
+
+
+@pytest.mark.parametrize(
+    ("name", "compiler", "cpu"),
+    [
+        case("avx2", Compiler("gcc", "x86_64"), HOST if host_has("avx2") else HASWELL),
+        case("avx512", Compiler("gcc", flags=SIMDE), HOST),
+        case("neon", Compiler("gcc", "aarch64"), NEON),
+        case("sve", Compiler("gcc", "aarch64"), sve(256)),
+        case("rvv", Compiler("clang-19", "riscv64"), rvv(256)),
+    ],
+)
+def test_every_tile_of_attention_passes_the_gate(builder, name, compiler, cpu):
+    if compiler.flags == SIMDE:
+        require_simde()
+    winners = every_kernel(attention_problems(), BY_NAME[name])
     header = made_up_header(winners, targets=["portable", name])
     assert builder.expect_same_bits(compiler, header, cpu)["kernels"] == header.count('{"rope_')
 

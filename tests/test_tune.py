@@ -160,7 +160,14 @@ def test_a_run_keeps_what_it_would_replace(tuned, tmp_path):
     out = shutil.copytree(tuned, tmp_path / "out")
     (out / "report.html").write_text("the first report")
     first = {path.name: path.read_text() for path in out.iterdir()}
-    converted = ["llama-3.2-1b", "--layout", "interleaved", "--converted-weights", "--ops", "rotate"]
+    converted = [
+        "llama-3.2-1b",
+        "--layout",
+        "interleaved",
+        "--converted-weights",
+        "--ops",
+        "rotate",
+    ]
     flags = [*converted, "--dtype", "f32", "--tokens", 1, "--budget", 0.1, "--out", out]
     done = ropetune("tune", *flags)
     kept = out / "earlier" / "custom-shape-1"

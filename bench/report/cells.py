@@ -34,6 +34,10 @@ class Cell:
         return self.name.split("/")[0]
 
     @property
+    def operation(self) -> str:
+        return str(self.problem.get("operation", ""))
+
+    @property
     def dtype(self) -> str:
         return self.name.split("/")[2]
 

@@ -1,7 +1,6 @@
 """The report's tables, in the order in which they are printed."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from statistics import geometric_mean, median
 
 from bench.report.cells import Cell, Estimate, Record, read_cells
@@ -37,6 +36,15 @@ def _columns(cells: list[Cell]) -> dict[str, str]:
     }
 
 
+def _by_job(cells: list[Cell]) -> dict[str, list[Cell]]:
+    """A job that several operations have gets a title for each."""
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        shared = any(each.job == cell.job and each.operation != cell.operation for each in cells)
+        groups.setdefault(f"{cell.job} ({cell.operation})" if shared else cell.job, []).append(cell)
+    return groups
+
+
 def ratios(job: str, cells: list[Cell]) -> Table:
     columns = _columns(cells)
     rows = [
@@ -54,9 +62,10 @@ def ratios(job: str, cells: list[Cell]) -> Table:
 
 def summary(cells: list[Cell]) -> Table:
     groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        where = "in cache" if cell.in_cache else "in RAM"
-        groups.setdefault(f"{cell.job}, {cell.dtype}, {where}", []).append(cell)
+    for job, group in _by_job(cells).items():
+        for cell in group:
+            where = "in cache" if cell.in_cache else "in RAM"
+            groups.setdefault(f"{job}, {cell.dtype}, {where}", []).append(cell)
     rows = []
     for name, group in sorted(groups.items()):
         for role, title in _columns(group).items():
@@ -149,7 +158,7 @@ def tables(record: Record) -> list[Table]:
     timed = [cell for cell in cells if cell.timed("ours")]
     every = [
         setting(record),
-        *(ratios(job, list(group)) for job, group in groupby(timed, lambda cell: cell.job)),
+        *(ratios(job, group) for job, group in _by_job(timed).items()),
         side_by_side(cells),
         errors(cells),
         faults(cells),

@@ -50,6 +50,7 @@ static void put_fields(FILE *out, const json *map, const char *const *keys) {
 /* The columns that depend on the results. Each is a map, whose keys are the columns' names. */
 typedef struct {
     json *key, *shape, *units, *axes, *counters;
+    json *problem; /* the first three together */
 } columns;
 
 static void add_keys(json *names, const json *map) {
@@ -85,9 +86,7 @@ static void put_head(FILE *out, const columns *names) {
     fputs("machine,file", out);
     put_fields(out, NULL, host_keys);
     fputs(",compiler,max_isa,model,threads", out);
-    put_headings(out, "", names->key);
-    put_headings(out, "", names->shape);
-    put_headings(out, "", names->units);
+    put_headings(out, "", names->problem);
     fputs(",elements,bytes", out);
     put_fields(out, NULL, candidate_keys);
     fputs(",winner,within_noise,over_winner,stage,ns,ns_low,ns_high,floor_ratio", out);
@@ -96,14 +95,13 @@ static void put_head(FILE *out, const columns *names) {
     fputc('\n', out);
 }
 
-/* What is a size for one problem may be part of another's shape, so they share its column. */
+/* What is a size for one problem may be in another's key or shape, so they share its column. */
 static void put_problem(FILE *out, const entry *one, const columns *names) {
-    const json *shape = json_get(one->record, "shape");
-    put_named(out, json_get(one->record, "key"), names->key);
-    put_named(out, shape, names->shape);
-    FOR_EACH_MEMBER (unit, names->units) {
-        const bool is_size = json_text_is(one->record, "unit", unit.key);
-        put_value(out, is_size ? json_get(one->timed_case, "size") : json_get(shape, unit.key));
+    const json *key = json_get(one->record, "key"), *shape = json_get(one->record, "shape");
+    FOR_EACH_MEMBER (name, names->problem) {
+        const bool is_size = json_text_is(one->record, "unit", name.key);
+        put_value(out, is_size ? json_get(one->timed_case, "size")
+                               : json_get(json_has(key, name.key) ? key : shape, name.key));
     }
     put_fields(out, one->timed_case, (const char *[]){"elements", "bytes", NULL});
 }
@@ -136,12 +134,14 @@ static void put_row(FILE *out, const entry *one, const json *candidate, const co
 
 void csv_write(FILE *out, const comparison *among) {
     AUTO_JSON json *key = json_new_map(), *shape = json_new_map(), *units = json_new_map();
-    AUTO_JSON json *axes = json_new_map(), *counters = json_new_map();
-    const columns names = {key, shape, units, axes, counters};
+    AUTO_JSON json *axes = json_new_map(), *counters = json_new_map(), *fields = json_new_map();
+    const columns names = {key, shape, units, axes, counters, fields};
     FOR_EACH_ITEM (result, among->set->results)
         find_columns(result, &names);
     FOR_EACH_MEMBER (unit, units)
         json_take(shape, unit.key);
+    json_take(key, "threads"); /* every row has that column */
+    add_keys(fields, key), add_keys(fields, shape), add_keys(fields, units);
     put_head(out, &names);
     for (const comparison_row *row = among->rows; row < among->rows + among->count; row++)
         for (const entry *one = row->entries; one < row->entries + row->count; one++)

@@ -40,7 +40,7 @@ static const char *const more_cells[] = {
     "untuned/small/f16/4,256/4096/bshd",
     "threads/gqa/f16/1/4096,32768/bshd",
     "threads/gqa/f16/256/1500/bshd",
-    "threads/latent/f16/1/32768/bshd",
+    "threads/small,latent/f16/1/32768/bshd",
     NULL,
 };
 

@@ -68,13 +68,14 @@ static attention_problem problem_of(const rope_kernel *kernel) {
                                .unrotated = key[0] >= ROPE_ATTENTION_KINDS};
 }
 
-/* A winner has one tile, and has been through the tuner's gate, so it gets half the trials. */
+/* A winner has been through the tuner's gate, so it gets half the trials, and an ordinary call. */
 static void check_kernel(header_gate *gate, const rope_kernel *kernel) {
     const bool takes_any = kernel->key[0] == ROPE_ANY;
     const attention_problem problem = takes_any ? (attention_problem){0} : problem_of(kernel);
     header_gate_check(gate, kernel->name, kernel,
                       (gate_request){attention_run_trial, &problem, .seed = 2,
-                                     .trials = takes_any ? 0 : (gate->trials + 1) / 2});
+                                     .trials = takes_any ? 0 : (gate->trials + 1) / 2,
+                                     .sizes = takes_any ? NULL : (const int[]){9, 0}});
 }
 
 const operation_checks attention_checks = {attention_run_trial, check_calls, check_kernel};
