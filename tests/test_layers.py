@@ -56,6 +56,7 @@ def test_an_upward_include_is_noticed(tmp_path, name):
 def test_an_operation_is_named_only_in_its_own_places():
     """The model readers say which one a model has, and the front passes the older calls on."""
     own = ["*/alibi", "gen/ops/alibi.py", "runtime/ops/alibi", "runtime/model", "templates/front"]
+    own += ["templates/attention", "runtime/ops/attention"]  # ALiBi is also one of its options
     allowed = [path for pattern in [*own, "templates/operations.h"] for path in ROOT.glob(pattern)]
     sources = [
         p for top in ("bench", "gen", "runtime", "templates") for p in (ROOT / top).rglob("*")
