@@ -32,7 +32,7 @@ tune:
 	exec $(BUILD)/ropetune tune $${MODEL:+"$$MODEL"} $(value ARGS)
 
 # A peer that cannot be installed is reported as missing. `make bench PEERS=` installs none.
-PEERS ?= ggml onnxruntime openvino
+PEERS ?= ggml onnxruntime openvino pytorch
 bench:
 	@for peer in $(PEERS); do scripts/peer.sh $$peer >/dev/null || true; done
 	@$(call configure,bench,OFF) && $(compile) && exec $(BUILD)/bench/ropetune-bench $(value ARGS)

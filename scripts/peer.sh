@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: peer.sh ggml|onnxruntime|openvino
+# usage: peer.sh ggml|onnxruntime|openvino|pytorch
 #
 # Prints the prefix, with include/ and lib/, of an engine that ropetune is compared with or plugged
 # into. That is $GGML_PREFIX (and so on) if set; otherwise the engine is installed once, beside the
@@ -8,8 +8,10 @@ set -euo pipefail
 exec 3>&1 1>&2 </dev/null
 
 llama_cpp_python=0.3.38
-onnxruntime=1.24.2
+onnxruntime=1.32.0
+onnxruntime_headers=1.24.2 # the oldest release that the adapter serves
 openvino=2026.5.1
+pytorch=2.13.0
 
 say() { printf 'setup: %s\n' "$*"; }
 give_up() { say "$*" && exit 1; }
@@ -21,6 +23,13 @@ pip_install() {
     rm -rf "$prefix/pip"
 }
 
+conda_install() {
+    [[ $ROPETUNE_INSTALLER == *mamba || $ROPETUNE_INSTALLER == conda ]] ||
+        give_up "$peer needs conda-forge; install micromamba or set $variable"
+    "$ROPETUNE_INSTALLER" create --yes --prefix "$prefix" --override-channels -c conda-forge \
+        "$@" >/dev/null
+}
+
 # Binary packages of ggml are built for old CPUs, which would make it a straw man.
 install_ggml() {
     say "building ggml for this CPU from PyPI's llama-cpp-python into $prefix (some minutes)"
@@ -30,12 +39,16 @@ install_ggml() {
     [[ -d $prefix/lib ]] || ln -s lib64 "$prefix/lib"
 }
 
+# conda-forge lags behind, and PyPI's wheel has the library but no headers. The C API is versioned,
+# so a later library serves earlier headers.
 install_onnxruntime() {
-    [[ $ROPETUNE_INSTALLER == *mamba || $ROPETUNE_INSTALLER == conda ]] ||
-        give_up "ONNX Runtime comes from conda-forge; install micromamba or set ONNXRUNTIME_PREFIX"
-    say "installing ONNX Runtime from conda-forge into $prefix"
-    "$ROPETUNE_INSTALLER" create --yes --prefix "$prefix" --override-channels -c conda-forge \
-        "onnxruntime-cpp=$onnxruntime=*cpu" >/dev/null
+    say "installing ONNX Runtime from PyPI, and its headers from conda-forge, into $prefix"
+    conda_install --no-deps "onnxruntime-cpp=$onnxruntime_headers=*cpu"
+    rm -rf "${prefix:?}/lib"
+    pip_install --only-binary :all: "onnxruntime==$onnxruntime"
+    ln -s onnxruntime/capi "$prefix/lib"
+    ln -s "libonnxruntime.so.$onnxruntime" "$prefix/lib/libonnxruntime.so.1"
+    ln -s libonnxruntime.so.1 "$prefix/lib/libonnxruntime.so"
 }
 
 install_openvino() {
@@ -46,8 +59,14 @@ install_openvino() {
     (cd "$prefix/lib" && ln -s libopenvino.so.* libopenvino.so)
 }
 
+install_pytorch() {
+    say "installing PyTorch's C++ library from conda-forge into $prefix"
+    conda_install "libtorch=$pytorch=cpu*"
+}
+
 peer=${1-}
-[[ $peer =~ ^(ggml|onnxruntime|openvino)$ ]] || give_up "usage: peer.sh ggml|onnxruntime|openvino"
+[[ $peer =~ ^(ggml|onnxruntime|openvino|pytorch)$ ]] ||
+    give_up "usage: peer.sh ggml|onnxruntime|openvino|pytorch"
 variable=${peer^^}_PREFIX
 if [[ ${!variable-} ]]; then
     [[ -d ${!variable}/include ]] || give_up "$variable is ${!variable}, which has no include/"
@@ -58,6 +77,7 @@ fi
 found=$("$(dirname "$0")/setup.sh" build peers) && eval "$found" || exit
 case $peer in # what an installation is good for
 ggml) wanted="$llama_cpp_python $({ ${CC:-cc} -march=native -dM -E - || true; } | sort | cksum)" ;;
+onnxruntime) wanted="$onnxruntime $onnxruntime_headers" ;;
 *) wanted=${!peer} ;;
 esac
 prefix=$ROPETUNE_PEERS/$peer
