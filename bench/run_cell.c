@@ -64,7 +64,8 @@ static bool open_peer(timing *self, int calls, const header_api *header) {
     if (self->is_open)
         engine->close(&self->of->what);
     self->calls = calls;
-    self->is_open = engine->open(&self->of->what, calls, header, &self->of->fault);
+    const peer_request how = {engine, calls, self->of->threads, header};
+    self->is_open = engine->open(&self->of->what, &how, &self->of->fault);
     return self->is_open;
 }
 
@@ -80,21 +81,23 @@ static void prepare_floor_on_threads(const timing *self, const header_api *heade
     floor->load->pool = NULL;
 }
 
-/* A peer is checked on a graph of one call, and timed on a graph of many. */
+/* A peer is checked on a graph of one call, and timed on the same or on a graph of many. */
 static bool qualify(timing *self, const header_api *header) {
     listed_variant *one = self->of;
     if (one->threads > host_core_count(self->machine, 0))
         fail(&one->fault, FAILED_RUN, "needs %d cores", one->threads);
     if (*one->fault.text || (one->engine && !open_peer(self, 1, header)))
         return true;
-    if (one->threads > 1 && !one->is_ours)
+    if (one->threads > 1 && !one->is_ours && !one->engine)
         prepare_floor_on_threads(self, header);
     self->checked = spot_check_variant(&one->what, one->threads);
     if (!self->checked.passed)
         return fail(&one->fault, FAILED_RUN, "wrong output");
     const double elements = scenario_footprint(&one->what.load->what).elements;
     const int enough = (int)fmax(1, fmin(MAX_GRAPH_CALLS, GRAPH_ELEMENTS / elements));
-    if (one->engine)
+    if (one->engine && one->engine->timed_run)
+        one->what.run = one->engine->timed_run;
+    else if (one->engine)
         open_peer(self, one->engine->calls ? one->engine->calls : enough, header);
     return true;
 }
@@ -126,6 +129,7 @@ static json *variant_record(const timing *self, const timing *ours) {
     json_set(record, "title", json_new_text(one->title));
     json_set(record, "source", json_new_text(one->source));
     json_set(record, "is_floor", json_new_bool(one->is_floor));
+    json_set(record, "is_peer", json_new_bool(one->engine != NULL));
     json_set(record, "fault", json_new_text(*one->fault.text ? one->fault.text : NULL));
     json_set(record, "errors",
              has_errors ? figures_record(self->checked.errors, CHECKED_STARTS) : NULL);
@@ -138,6 +142,14 @@ static json *variant_record(const timing *self, const timing *ours) {
     return record;
 }
 
+/* A peer is compared with our header on as many threads, and all else with it on one. */
+static const timing *compared_with(const timing *self, const timing *all, int count) {
+    for (int i = 0; self->of->engine && i < count; i++)
+        if (all[i].of->is_ours && all[i].of->threads == self->of->threads)
+            return &all[i];
+    return all;
+}
+
 static json *cell_record(const cell *of, const timing *all, int count) {
     json *record = json_new_map();
     json_set(record, "name", json_new_text(of->name));
@@ -146,7 +158,7 @@ static json *cell_record(const cell *of, const timing *all, int count) {
     json_set(record, "kernel", json_new_text(all->of->what.kernel));
     json *list = json_set(record, "variants", json_new_list());
     for (int i = 0; i < count; i++)
-        json_append(list, variant_record(&all[i], all));
+        json_append(list, variant_record(&all[i], compared_with(&all[i], all, count)));
     return record;
 }
 

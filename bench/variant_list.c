@@ -4,8 +4,6 @@
 
 enum { NEWEST_CLANG = 30, OLDEST_CLANG = 15, THREADS = 2 };
 
-static const peer *const all_peers[] = {&ggml_peer, &onnxruntime_peer, &openvino_peer};
-
 bool baseline_set_choose(baseline_set *set, const options *parsed, failure *why) {
     const char *names[32];
     int count = 0;
@@ -13,9 +11,9 @@ bool baseline_set_choose(baseline_set *set, const options *parsed, failure *why)
         for (const baseline *each = operations[op]->workload->baselines; each->name; each++)
             if (text_index(each->name, names, count) < 0)
                 names[count++] = each->name;
-    for (int i = 0; i < COUNT_OF(all_peers); i++)
-        if (text_index(all_peers[i]->name, names, count) < 0)
-            names[count++] = all_peers[i]->name;
+    for (int i = 0; i < PEER_ENGINE_COUNT; i++)
+        if (text_index(peer_engines[i].name, names, count) < 0)
+            names[count++] = peer_engines[i].name;
     unsigned chosen = ~0U;
     if (!option_choices(parsed, "against", names, count, &chosen, why))
         return false;
@@ -52,10 +50,10 @@ bool baseline_set_open(baseline_set *set, const build_context *builder, failure 
     set->record = json_new_map();
     note_compiler(set, "gcc", compiler_identify(set->compilers, "gcc", why));
     note_compiler(set, "clang", find_clang(&set->compilers[set->compiler_count]));
-    for (int i = 0; i < COUNT_OF(all_peers); i++) {
+    for (int i = 0; i < PEER_ENGINE_COUNT; i++) {
         failure absent = {FAILED_RUN, "not installed"};
-        const char *version = all_peers[i]->start ? all_peers[i]->start(&absent) : NULL;
-        note(set, all_peers[i]->name, version, absent.text);
+        const char *version = peer_engines[i].start ? peer_engines[i].start(&absent) : NULL;
+        note(set, peer_engines[i].name, version, absent.text);
     }
     return set->compiler_count || fail(why, FAILED_RUN, "the floors need gcc or clang on the path");
 }
@@ -107,6 +105,23 @@ static void add_threads(variant_list *list) {
         add_on_threads(list, last, "floor_threads", "floor on two threads");
 }
 
+static void add_peers(variant_list *list, workload *load, const baseline_set *against,
+                      int threads) {
+    for (int i = 0; i < PEER_ENGINE_COUNT; i++) {
+        const peer_engine *engine = &peer_engines[i];
+        const bool installed = json_get(json_get(against->record, engine->name), "version");
+        if (!installed || json_index(against->wanted, engine->name) < 0)
+            continue;
+        for (int op = 0; op < COUNT_OF(engine->offers) && engine->offers[op]; op++)
+            engine->offers[op](&list->peers, load, threads);
+    }
+    for (const peer *each = list->peers.each; each < list->peers.each + list->peers.count; each++) {
+        const variant what = {load, .expect = EXPECT_ROUGHLY};
+        const listed_variant one = {what, each->role, each->title, each->way, .engine = each};
+        add(list, one)->threads = threads;
+    }
+}
+
 void variant_list_fill(variant_list *list, const cell *of, workload *load,
                        const header_set *headers, const baseline_set *against) {
     const tuned_header *found[MAX_HEADERS];
@@ -124,12 +139,5 @@ void variant_list_fill(variant_list *list, const cell *of, workload *load,
     for (const baseline *each = floor + 1; each->name; each++)
         for (int i = 0; i < (each->source ? against->compiler_count : 1); i++)
             add_baseline(list, load, each, against, &against->compilers[i]);
-
-    for (int i = 0; i < COUNT_OF(all_peers); i++) {
-        const peer *engine = all_peers[i];
-        const bool installed = json_get(json_get(against->record, engine->name), "version");
-        const variant what = {load, .expect = EXPECT_ROUGHLY};
-        if (installed && json_index(against->wanted, engine->name) >= 0 && engine->can_do(load))
-            add(list, (listed_variant){what, engine->name, engine->title, "", .engine = engine});
-    }
+    add_peers(list, load, against, cell_is(of, "threads") ? THREADS : 1);
 }

@@ -4,7 +4,7 @@
 #include "header_set.h"
 #include "peer.h"
 
-enum { MAX_VARIANTS = MAX_HEADERS + 24, MAX_BASELINE_COMPILERS = 2 };
+enum { MAX_VARIANTS = MAX_HEADERS + MAX_PEERS + 16, MAX_BASELINE_COMPILERS = 2 };
 
 /* What this machine has to compare with. */
 typedef struct {
@@ -25,7 +25,7 @@ void baseline_set_close(baseline_set *set);
 typedef struct {
     variant what;
     const char *role, *title;
-    const char *source; /* the compiler or the header, where a role has several */
+    const char *source; /* the compiler, header or peer's way, where a role has several */
     bool is_floor, is_ours;
     int threads;
     const peer *engine; /* which is not opened yet */
@@ -36,6 +36,7 @@ typedef struct {
     listed_variant each[MAX_VARIANTS]; /* every ratio refers to the first */
     int count;
     const header_api *header; /* the first's */
+    peer_list peers;
 } variant_list;
 
 /* The set must hold a header for the cell. */

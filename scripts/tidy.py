@@ -53,7 +53,12 @@ def engine_folders(path: Path) -> list[Path]:
 def check(path: Path, build: Path, compiled: set[Path]) -> bool:
     if path.resolve() in compiled:
         how = [f"-p={build}"]
-    elif path.suffix == ".h" and any(map(path.is_relative_to, CHECKED_WITH_THEIR_SOURCES)):
+    elif path.suffix in (".h", ".hpp") and any(
+        map(path.is_relative_to, CHECKED_WITH_THEIR_SOURCES)
+    ):
+        return True
+    elif path.is_relative_to("bench/peers"):
+        print(f"{path}: not checked until `make bench` has installed its engine")
         return True
     elif (flags := flags_for(path)) is None:
         print(f"{path}: not checked, for want of a cross compiler's headers")

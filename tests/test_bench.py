@@ -58,6 +58,23 @@ def test_the_summary_keeps_jobs_types_and_ram_apart():
     ]
 
 
+def test_the_summary_takes_the_fastest_peer_of_each_cell():
+    cells = [
+        cell("attend/a/f16/1/64", plain=150, ggml=[900, 200], pytorch=300),
+        cell("attend/b/f16/1/64", ggml=900, pytorch=800),
+        cell("attend/c/f16/1/64", plain=150),
+    ]
+    for one in (one for each in cells for one in each.variants):
+        one["is_peer"] = one["role"] in ("ggml", "pytorch")
+    assert summary(cells).rows[-1][1:] == [
+        "speed-up on the fastest peer",
+        "4.00",
+        "2.00",
+        "8.00",
+        "2",
+    ]
+
+
 def test_the_better_compiler_stands_for_the_plain_loop():
     assert cell("rotate/a/f32/half/1", plain=[400, 80]).ratio("plain").median == 0.8
 

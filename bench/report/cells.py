@@ -63,6 +63,11 @@ class Cell:
         theirs_over_ours = Estimate(*best["over_ours"])
         return theirs_over_ours.inverse() if best["is_floor"] else theirs_over_ours
 
+    def fastest_peer_ratio(self) -> Estimate | None:
+        """The time of the fastest peer over ours."""
+        peers = [each for each in self.variants if each.get("is_peer") and "ns" in each]
+        return self.ratio(min(peers, key=lambda each: each["ns"][0])["role"]) if peers else None
+
 
 def read_cells(record: Record) -> list[Cell]:
     return [Cell(**cell) for cell in record["cells"]]

@@ -68,8 +68,12 @@ def summary(cells: list[Cell]) -> Table:
             groups.setdefault(f"{job}, {cell.dtype}, {where}", []).append(cell)
     rows = []
     for name, group in sorted(groups.items()):
-        for role, title in _columns(group).items():
-            if found := [ratio.median for cell in group if (ratio := cell.ratio(role))]:
+        columns = {
+            title: [cell.ratio(role) for cell in group] for role, title in _columns(group).items()
+        }
+        columns["speed-up on the fastest peer"] = [cell.fastest_peer_ratio() for cell in group]
+        for title, estimates in columns.items():
+            if found := [each.median for each in estimates if each]:
                 figures = map(figure, (geometric_mean(found), min(found), max(found)))
                 rows.append([name, title, *figures, str(len(found))])
     heads = ["Cells", "Ratio", "Geometric mean", "Least", "Most", "Count"]

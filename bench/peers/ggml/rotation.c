@@ -1,43 +1,21 @@
-/* ggml's CPU backend, with the graph that llama.cpp builds for each job. */
-#include "ops/rotation/workload.h"
-#include "peer.h"
-
-#ifndef HAVE_GGML
-const peer ggml_peer = {.name = "ggml", .title = "ggml"};
-#else
-
+/* The graph that llama.cpp builds for each job of the rotation. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "graph.h"
 #include "ops/rotation/reference.h"
+#include "ops/rotation/workload.h"
+#include "peers/engines.h"
 
-#include <ggml-cpu.h>
-#include <ggml.h>
 #include <stdlib.h>
 
 enum { NODES_PER_CALL = 16 };
 
-typedef struct ggml_tensor tensor;
-
 typedef struct {
-    struct ggml_context *context;
-    struct ggml_cgraph *graph;
-    struct ggml_cplan plan;
+    graph graph;
     tensor *positions, *factors, *weight, *slots;
     float divisors[ROPE_MAX_PAIRS];
     int64_t *rows;
 } engine;
-
-static const char *start(failure *why) {
-    ggml_cpu_init();
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && !ggml_cpu_has_avx2()) {
-        fail(why, FAILED_INPUT, "built without AVX2, which this CPU has; use a native build");
-        return NULL;
-    }
-#endif
-    (void)why;
-    return ggml_version();
-}
 
 static bool can_do(const workload *base) {
     const scenario *what = &base->what;
@@ -50,7 +28,7 @@ static bool can_do(const workload *base) {
 }
 
 static tensor *list_at(engine *self, enum ggml_type type, int64_t count, void *data) {
-    tensor *list = ggml_new_tensor_1d(self->context, type, count);
+    tensor *list = ggml_new_tensor_1d(self->graph.context, type, count);
     list->data = data;
     return list;
 }
@@ -70,23 +48,13 @@ static void add_factors(engine *self, const rope_spec *spec) {
 static tensor *input(engine *self, const rotation_workload *load, bool is_key) {
     const timed_tensor *layout = &load->tensors[is_key];
     const rope_dtype dtype = load->spec.dtype;
-    tensor *rows =
-        ggml_new_tensor_3d(self->context, dtype == ROPE_F32 ? GGML_TYPE_F32 : GGML_TYPE_F16,
-                           layout->touched, layout->heads, load->args.tokens);
+    tensor *rows = ggml_new_tensor_3d(self->graph.context, graph_type(dtype), layout->touched,
+                                      layout->heads, load->args.tokens);
     rows->data = layout->src + rope_bytes(dtype, layout->offset);
     rows->nb[1] = rotation_row(load, is_key, dtype, 0, 1);
     rows->nb[2] = rotation_row(load, is_key, dtype, 1, 0);
     rows->nb[3] = rope_bytes(dtype, load->args.tokens * layout->heads * layout->width);
     return rows;
-}
-
-/* As ggml's allocator would. Its _inplace functions make views, which it does not fuse. */
-static tensor *in_place(tensor *result) {
-    const tensor *source = result->src[0];
-    result->data = source->data;
-    for (int i = 0; i < GGML_MAX_DIMS; i++)
-        result->nb[i] = source->nb[i];
-    return result;
 }
 
 static tensor *rotated(engine *self, const rotation_workload *load, tensor *rows) {
@@ -95,29 +63,30 @@ static tensor *rotated(engine *self, const rotation_workload *load, tensor *rows
     if (load->args.axis_stride) {
         int sections[] = {spec->mrope_section[0], spec->mrope_section[1], spec->mrope_section[2],
                           0};
-        return ggml_rope_multi(self->context, rows, self->positions, self->factors,
+        return ggml_rope_multi(self->graph.context, rows, self->positions, self->factors,
                                spec->rotary_dim, sections, GGML_ROPE_TYPE_MROPE, 0, base, 1, 0, 1,
                                0, 0);
     }
     return (load->args.inverse ? ggml_rope_ext_back : ggml_rope_ext)(
-        self->context, rows, self->positions, self->factors, spec->rotary_dim,
+        self->graph.context, rows, self->positions, self->factors, spec->rotary_dim,
         spec->layout == ROPE_HALF ? GGML_ROPE_TYPE_NEOX : 0, 0, base, 1, 0, 1, 0, 0);
 }
 
 static tensor *add_call(engine *self, const rotation_workload *load, bool is_key, tensor *rows) {
-    struct ggml_context *context = self->context;
+    struct ggml_context *context = self->graph.context;
     const bool prologue = load->kind == ROPE_CALL_PROLOGUE;
     if (prologue)
-        rows = in_place(
-            ggml_mul(context, in_place(ggml_rms_norm(context, rows, 1e-6F)), self->weight));
-    rows = in_place(rotated(self, load, rows));
-    ggml_build_forward_expand(self->graph, rows);
+        rows = graph_in_place(
+            ggml_mul(context, graph_in_place(ggml_rms_norm(context, rows, 1e-6F)), self->weight));
+    rows = graph_in_place(rotated(self, load, rows));
+    ggml_build_forward_expand(self->graph.nodes, rows);
     if (prologue && is_key) {
         const int64_t width = rows->ne[0] * rows->ne[1], tokens = rows->ne[2];
         tensor *cache = ggml_new_tensor_2d(context, GGML_TYPE_F16, width, tokens);
         cache->data = load->args.k.dst;
         tensor *keys = ggml_reshape_2d(context, rows, width, tokens);
-        ggml_build_forward_expand(self->graph, ggml_set_rows(context, cache, keys, self->slots));
+        ggml_build_forward_expand(self->graph.nodes,
+                                  ggml_set_rows(context, cache, keys, self->slots));
     }
     return rows;
 }
@@ -125,27 +94,21 @@ static tensor *add_call(engine *self, const rotation_workload *load, bool is_key
 static void run(void *who, int ith, int nth) {
     (void)ith, (void)nth;
     engine *self = ((variant *)who)->state;
-    if (ggml_graph_compute(self->graph, &self->plan) != GGML_STATUS_SUCCESS)
-        abort();
+    graph_run(&self->graph);
 }
 
 static void close_engine(variant *who) {
     engine *self = who->state;
-    ggml_threadpool_free(self->plan.threadpool);
-    ggml_free(self->context);
-    free(self->plan.work_data), free(self->rows), free(self);
+    graph_close(&self->graph);
+    free(self->rows), free(self);
 }
 
-static bool open_engine(variant *who, int calls, const header_api *header, failure *why) {
-    (void)header, (void)why;
+static bool open_engine(variant *who, const peer_request *how, failure *why) {
+    (void)why;
     const rotation_workload *load = (const rotation_workload *)who->load;
     const int tokens = (int)load->args.tokens;
-    const size_t nodes = (size_t)NODES_PER_CALL * (calls + 1);
     engine *self = memory_zeroed(1, sizeof *self);
-    self->context = memory_checked(ggml_init((struct ggml_init_params){
-        .mem_size = nodes * ggml_tensor_overhead() + ggml_graph_overhead_custom(nodes, false),
-        .no_alloc = true}));
-    self->graph = ggml_new_graph_custom(self->context, nodes, false);
+    self->graph = graph_open((size_t)NODES_PER_CALL * (how->calls + 1));
     self->rows = memory_zeroed(tokens, sizeof *self->rows);
     for (int i = 0; i < tokens; i++)
         self->rows[i] = i;
@@ -157,23 +120,19 @@ static bool open_engine(variant *who, int calls, const header_api *header, failu
     add_factors(self, &load->spec);
 
     tensor *rows[2] = {0};
-    for (int i = 0; i < 2 * calls; i++) {
+    for (int i = 0; i < 2 * how->calls; i++) {
         const bool is_key = i % 2;
         if (load->tensors[is_key].heads)
             rows[is_key] =
                 add_call(self, load, is_key, i < 2 ? input(self, load, is_key) : rows[is_key]);
     }
-    struct ggml_threadpool_params one_thread = ggml_threadpool_params_default(1);
-    self->plan = ggml_graph_plan(self->graph, 1, ggml_threadpool_new(&one_thread));
-    self->plan.work_data = memory_zeroed(self->plan.work_size + 1, 1);
+    graph_plan(&self->graph);
     who->state = self, who->run = run;
     return true;
 }
 
-const peer ggml_peer = {.name = "ggml",
-                        .title = "ggml",
-                        .start = start,
-                        .can_do = can_do,
-                        .open = open_engine,
-                        .close = close_engine};
-#endif
+void ggml_peer_rotation(peer_list *to, const workload *load, int threads) {
+    if (threads == 1 && can_do(load))
+        to->each[to->count++] =
+            (peer){"ggml", "ggml", "", .open = open_engine, .close = close_engine};
+}

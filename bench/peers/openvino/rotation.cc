@@ -1,15 +1,12 @@
 /* OpenVINO's RoPE node. No API makes one: its CPU plugin fuses transformers' formula into it, so a
- * compiled graph counts only if nothing else is left. Only the C++ API builds graphs. */
+ * compiled graph counts only if nothing else is left. */
 extern "C" {
 #include "ops/rotation/workload.h"
-#include "peer.h"
+#include "peers/engines.h"
 }
 
-#ifndef HAVE_OPENVINO
-const peer openvino_peer = {"openvino", "OpenVINO", nullptr, nullptr, nullptr, nullptr, 0};
-#else
+#include "engine.hpp"
 
-#include <openvino/openvino.hpp>
 #include <openvino/opsets/opset8.hpp>
 
 #include <algorithm>
@@ -29,21 +26,6 @@ struct Engine {
     ov::Tensor cos, sin;
     int32_t first_position = -1; /* of the rows that they hold */
 };
-
-ov::Core &core() {
-    static ov::Core only;
-    return only;
-}
-
-const char *start(failure *why) {
-    try {
-        core().get_property("CPU", ov::device::full_name);
-    } catch (const ov::Exception &error) {
-        fail(why, FAILED_RUN, "%s", error.what());
-        return nullptr;
-    }
-    return ov::get_openvino_version().buildNumber;
-}
 
 bool can_do(const workload *base) {
     if (base->what.type != &rotation_workload_type || !scenario_is(&base->what, "rotate"))
@@ -90,19 +72,7 @@ ov::CompiledModel compile(const rotation_workload *load, const std::vector<rope_
             x = rotated(x, cos, sin, load->spec.rotary_dim / 2);
         outputs.push_back(x);
     }
-    return core().compile_model(std::make_shared<ov::Model>(outputs, inputs), "CPU",
-                                ov::inference_num_threads(1), ov::hint::enable_cpu_pinning(false),
-                                ov::hint::inference_precision(ov::element::f32));
-}
-
-bool is_only_rope(const ov::CompiledModel &compiled, size_t wanted) {
-    size_t ropes = 0, others = 0;
-    for (const auto &node : compiled.get_runtime_model()->get_ops()) {
-        const auto type = node->get_rt_info().at("layerType").as<std::string>();
-        ropes += type == "RoPE";
-        others += type != "RoPE" && type != "Input" && type != "Output";
-    }
-    return ropes == wanted && others == 0;
+    return compile_for_one_thread(std::make_shared<ov::Model>(outputs, inputs));
 }
 
 /* A model makes these full-width rows once for all its layers, so they are not timed. */
@@ -130,14 +100,14 @@ void run(void *context, int, int) {
 
 void close_engine(variant *who) { delete static_cast<Engine *>(who->state); }
 
-bool open_engine(variant *who, int calls, const header_api *header, failure *why) try {
+bool open_engine(variant *who, const peer_request *how, failure *why) try {
     auto *load = reinterpret_cast<rotation_workload *>(who->load);
-    rotation_split_table(load, header);
+    rotation_split_table(load, how->header);
     std::vector<rope_tensor> tensors = {load->args.q};
     if (load->args.k.heads)
         tensors.push_back(load->args.k);
-    ov::CompiledModel compiled = compile(load, tensors, calls);
-    if (!is_only_rope(compiled, tensors.size() * calls))
+    ov::CompiledModel compiled = compile(load, tensors, how->calls);
+    if (!runs_only(compiled, "RoPE", tensors.size() * how->calls))
         return fail(why, FAILED_RUN, "the graph was not fused into RoPE nodes alone");
 
     auto *self = new Engine{compiled.create_infer_request(), {}, {}};
@@ -157,6 +127,8 @@ bool open_engine(variant *who, int calls, const header_api *header, failure *why
 
 } // namespace
 
-const peer openvino_peer = {"openvino",  "OpenVINO",   start, can_do,
-                            open_engine, close_engine, CHAIN};
-#endif
+void openvino_peer_rotation(peer_list *to, const workload *load, int threads) {
+    if (threads == 1 && can_do(load))
+        to->each[to->count++] = {"openvino",   "OpenVINO", "",      open_engine,
+                                 close_engine, CHAIN,      nullptr, nullptr};
+}
