@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18...3.31)
 project(ropetune VERSION 0.1.0 LANGUAGES C
-  DESCRIPTION "An autotuner for CPU kernels of rotary position embedding")
+  DESCRIPTION "An autotuner for CPU kernels of rotary position embedding and attention")
 
 option(ROPETUNE_TESTS "Build the tests" OFF)
 option(ROPETUNE_BENCH "Build the benchmark, as the tests also do" OFF)

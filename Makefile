@@ -21,7 +21,7 @@ configure = found=$$(scripts/setup.sh build $1) && eval "$$found" && \
 	  -DROPETUNE_SANITIZE=$(SANITIZE) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" >&2
 
-.PHONY: all tune bench test test-engines bench-engines lint format install package clean
+.PHONY: all tune bench test test-slow test-engines bench-engines lint format install package clean
 .NOTPARALLEL:
 
 all:
@@ -37,7 +37,8 @@ bench:
 	@for peer in $(PEERS); do scripts/peer.sh $$peer >/dev/null || true; done
 	@$(call configure,bench,OFF) && $(compile) && exec $(BUILD)/bench/ropetune-bench $(value ARGS)
 
-test:
+test-slow: export PYTEST_ADDOPTS += -m 'slow and not matrix'
+test test-slow:
 	@$(call configure,test,ON) && $(compile) && \
 	cd $(BUILD) && ctest --verbose --no-tests=error $(value ARGS)
 

@@ -161,7 +161,20 @@ static bool bench(const options *parsed, failure *why) {
     return done;
 }
 
+/* A peer's OpenMP threads would spin on our one core. The peers load several OpenMP runtimes, which
+ * only this variable reaches, and which read it before main. */
+static void restart_without_openmp_threads(char **argv) {
+    const char *threads = getenv("OMP_NUM_THREADS");
+    if (threads && strcmp(threads, "1") == 0)
+        return;
+    setenv("OMP_NUM_THREADS", "1", 1);
+    execv("/proc/self/exe", argv);
+    perror("ropetune-bench: cannot restart with OMP_NUM_THREADS=1");
+    exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv) {
+    restart_without_openmp_threads(argv);
     failure why = {0};
     AUTO_CLOSE(options_free) options parsed = {0};
     const option_info *const tables[] = {bench_options, NULL};

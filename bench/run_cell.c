@@ -142,9 +142,9 @@ static json *variant_record(const timing *self, const timing *ours) {
     return record;
 }
 
-/* A peer is compared with our header on as many threads, and all else with it on one. */
+/* A peer or a floor is compared with our header on as many threads, and ours with it on one. */
 static const timing *compared_with(const timing *self, const timing *all, int count) {
-    for (int i = 0; self->of->engine && i < count; i++)
+    for (int i = 0; !self->of->is_ours && i < count; i++)
         if (all[i].of->is_ours && all[i].of->threads == self->of->threads)
             return &all[i];
     return all;

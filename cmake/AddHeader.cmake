@@ -34,7 +34,7 @@ function(ropetune_add_header target)
     COMMAND ropetune::ropetune tune ${given_MODEL} ${compiler} ${given_ARGS} --out "${folder}"
     DEPENDS ropetune::ropetune ${inputs}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-    COMMENT "Tuning RoPE kernels for ${target}"
+    COMMENT "Tuning kernels for ${target}"
     USES_TERMINAL VERBATIM)
   add_custom_target(${target}_rope_header DEPENDS "${folder}/rope_tuned.h")
   add_dependencies(${target} ${target}_rope_header)

@@ -20,7 +20,9 @@ if(NOT test_python)
 endif()
 set(pytest_options --quiet --numprocesses=auto --dist=loadfile)
 if(ROPETUNE_SANITIZE)
-  list(APPEND pytest_options --ignore=tests/test_install.py) # it builds copies, with no sanitizer
+  # These build programs of their own, which this build's sanitizers do not reach.
+  list(APPEND pytest_options --ignore=tests/test_install.py --ignore=tests/fuzz
+    --ignore-glob=tests/test_portability_*.py)
 endif()
 add_test(NAME pytest COMMAND "${test_python}" -m pytest ${pytest_options}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

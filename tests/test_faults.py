@@ -142,7 +142,7 @@ def test_a_compiler_that_gives_its_version_and_then_hangs(out, tmp_path):
     assert_no_survivors(running.pid)
 
 
-@pytest.mark.parametrize(("limit", "place"), [(30_000, "cache"), (200_000, "out")])
+@pytest.mark.parametrize(("limit", "place"), [(30_000, "cache"), (700_000, "out")])
 def test_no_room_to_write(limit, place, out, cache):
     def restrict():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
@@ -174,6 +174,7 @@ def test_an_output_folder_that_cannot_be_written(tmp_path):
         assert str(folder) in done.stderr and done.stderr.count("\n") == 1
 
 
+@pytest.mark.slow
 def test_a_busy_neighbour_is_recorded(cache, tmp_path, checkpoints):
     def confine():
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])

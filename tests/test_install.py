@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parent.parent
 SHIPPED = "cmake docs gen runtime scripts templates CMakeLists.txt LICENSE Makefile"
 QUICK = "--ops rotate --dtype f32 --layout half --tokens 1 --budget 1"

@@ -68,6 +68,7 @@ def test_the_fastest_loses_for_one_wrong_lane_of_k(tmp_path):
     assert culprit not in (tmp_path / "out" / "rope_tuned.h").read_text()
 
 
+@pytest.mark.slow
 def test_a_target_that_cannot_be_assembled_or_is_wrong_is_left_out(tuned, tmp_path):
     targets = load_result(tuned)["compilers"][0]["targets"]
     usable = [each["name"] for each in targets if each["status"] == "usable"][1:3]

@@ -35,6 +35,7 @@ NATIVE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", [case(each, quick=each in [GCC, *QUICK]) for each in NATIVE])
 def test_a_build_gives_the_same_bits(builder, compiler):
     builder.expect_same_bits(compiler, covering_header())

@@ -85,6 +85,7 @@ def test_a_cpu_steps_down_and_passes_the_self_test(builder, program, cpu, tuned,
     assert f"_any_{fallback}_" in second
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "cpu", "fallback"),
     [
@@ -102,6 +103,7 @@ def test_an_emulated_cpu_passes_the_gate_with_the_same_bits(builder, program, cp
     assert f"_{fallback}_" in report["active"]
 
 
+@pytest.mark.slow
 def test_avx512_passes_the_gate_with_the_same_bits(builder):
     require_simde()
     header = covering_header("avx512", "avx512bf16")
@@ -182,6 +184,7 @@ def test_the_table_names_architectures_as_uname_does(builder, arch):
     assert cpu.run(program).stdout.split() == [arch]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arch", [case("aarch64", quick=True), case("riscv64")])
 def test_the_tuner_itself_compiles_for_other_hosts(tmp_path, arch):
     """With the build's own flags, and this machine's headers for the libraries."""

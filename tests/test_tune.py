@@ -40,6 +40,7 @@ def test_the_result_records_every_candidate(tuned):
     assert all(point["error"] < 5e-7 for point in result["accuracy"]) and result["accuracy"]
 
 
+@pytest.mark.slow
 def test_candidates_for_ram_run_in_large_cases_and_a_shift_gets_one(tmp_path):
     shape = [
         "--head-dim",
@@ -106,6 +107,7 @@ def test_a_repeat_on_one_core_and_a_terminal_compiles_nothing(tuned, tmp_path):
     assert "Mine_apply" in text and "MINE_F32" in text and "ROPE_" not in text
 
 
+@pytest.mark.slow
 def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
     threads = min(2, json.loads(ropetune("host", "--json").stdout)["core_kinds"][0]["cores"])
     shape = [
@@ -143,6 +145,7 @@ def test_every_operation_is_tuned_on_an_awkward_shape(tmp_path):
     assert result["settings"]["threads"] == threads
 
 
+@pytest.mark.slow
 def test_a_short_budget_is_spent_on_one_real_search_in_the_models_layout(tmp_path):
     flags = ["--dtype", "f32", "--tokens", "1,16", "--budget", 0.1, "--out", tmp_path]
     done = ropetune("tune", "deepseek-v3", "--ops", "rotate", *flags)
@@ -156,6 +159,7 @@ def test_a_short_budget_is_spent_on_one_real_search_in_the_models_layout(tmp_pat
     assert "rope_convert_layout" not in done.stdout and "most candidates were not" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_run_keeps_what_it_would_replace(tuned, tmp_path):
     out = shutil.copytree(tuned, tmp_path / "out")
     (out / "report.html").write_text("the first report")

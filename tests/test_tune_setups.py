@@ -60,6 +60,7 @@ def test_each_compiler_sees_its_own_winner_on_the_fastest_cores(mixed):
         assert [name for name, least in listed if least != "0"] == [record["cases"][0]["winner"]]
 
 
+@pytest.mark.slow
 def test_runs_that_share_a_cache_and_a_folder_leave_whole_pairs(tmp_path):
     out = tmp_path / "it's out"
     # A width of their own, so that both compile the same batches at once.

@@ -12,7 +12,8 @@ static const command *const commands[] = {
 };
 
 static void print_overview(FILE *out) {
-    fputs("ropetune finds the fastest correct RoPE kernels for this CPU and writes one C header.\n"
+    fputs("ropetune finds the fastest correct kernels of RoPE and attention for this CPU,\n"
+          "and writes them as one C header.\n"
           "\nusage: ropetune COMMAND [OPTIONS]\n\n",
           out);
     for (const command *const *each = commands; *each; each++)

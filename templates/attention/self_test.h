@@ -19,6 +19,12 @@ static inline void rope_store_test_level(void *row, int index, rope_dtype dtype,
         block[2 + i % 16] = (unsigned char)(i < 16 ? level : block[2 + i % 16] | level << 4);
 }
 
+/* A fixed pattern of levels, from its element `first` on. */
+static inline void rope_store_test_row(void *row, int width, rope_dtype dtype, int first) {
+    for (int i = 0; i < width; i++)
+        rope_store_test_level(row, i, dtype, (first + i) * (first + i) % 97 % 16);
+}
+
 /* Whether a tile's products give every row the known bits, from equal rows of fixed data. */
 static inline int rope_tile_is_right(const rope_tile *tile) {
     enum { count = 4, width = 96 }; /* the width reaches a product's every loop */
@@ -28,10 +34,10 @@ static inline int rope_tile_is_right(const rope_tile *tile) {
     float out[ROPE_MAX_TILE_ROWS][width], scores[ROPE_MAX_TILE_ROWS][ROPE_BLOCK_CELLS];
     const char *const rows[count] = {(char *)right[0], (char *)right[1], (char *)right[2],
                                      (char *)right[3]};
-    float no_turn[ROPE_BLOCK_CELLS] = {0};
-    const float *const angles[count] = {no_turn, no_turn, no_turn, no_turn};
+    float angle_zero[ROPE_BLOCK_CELLS] = {0};
+    const float *const angles[count] = {angle_zero, angle_zero, angle_zero, angle_zero};
     for (int i = 0; i < ROPE_BLOCK_CELLS / 2; i++)
-        no_turn[i] = 1;
+        angle_zero[i] = 1;
     rope_prefetcher ahead;
     memset(&ahead, 0, sizeof ahead);
     for (int row = 0; row < tile->rows; row++)
@@ -45,14 +51,14 @@ static inline int rope_tile_is_right(const rope_tile *tile) {
                         0,          1,
                         &ahead,     0,
                         angles};
-    for (int i = 0; i < count * width; i++)
-        rope_store_test_level(right[i / width], i % width, tile->k_dtype, i * i % 97 % 16);
+    for (int row = 0; row < count; row++)
+        rope_store_test_row(right[row], width, tile->k_dtype, row * width);
     tile->scores(&job);
 
     job.right.width = width, job.right.dtype = tile->v_dtype;
     job.out = out[0], job.out_pitch = width, job.overwrite = 0;
-    for (int i = 0; i < count * width; i++)
-        rope_store_test_level(right[i / width], i % width, tile->v_dtype, i * i % 97 % 16);
+    for (int row = 0; row < count; row++)
+        rope_store_test_row(right[row], width, tile->v_dtype, row * width);
     tile->values(&job);
 
     int same = 1;
