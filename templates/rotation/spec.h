@@ -73,8 +73,7 @@ static inline const char *rope_scaling_fault(const rope_spec *spec) {
     if (s->divisors && !rope_are_factors(s->divisors, pairs))
         return "scaling.divisors needs values from 0.001 to 1e30";
     for (int i = 0; s->type == ROPE_SCALING_CUSTOM && i < pairs; i++)
-        if (!s->frequencies ||
-            !rope_within(rope_from_bits(rope_bits_of(s->frequencies[i]) << 1 >> 1), 1e3))
+        if (!s->frequencies || !rope_within(rope_magnitude(s->frequencies[i]), 1e3))
             return "scaling.frequencies needs values from -1000 to 1000";
     return NULL;
 }
